@@ -1,0 +1,91 @@
+"""One question of the benchmark, and a set of them."""
+
+from __future__ import annotations
+
+import hashlib
+import json
+from dataclasses import dataclass, fields
+from functools import cached_property
+from typing import Any
+
+from .audio import Clip
+from .errors import InputError
+
+TONES = ("angry", "disgusted", "amused", "neutral")
+EMOTIONS = (*TONES, "sad", "fearful")
+
+_SYNONYMS = {
+    "angry": "anger ang mad furious annoyed annoyance irritated frustrated frustration unfriendly",
+    "disgusted": "disgust dis disgusting contempt",
+    "amused": "amusement happy happiness hap joy joyful cheerful excited",
+    "neutral": "neu calm",
+    "sad": "sadness unhappy",
+    "fearful": "fear fea afraid scared anxious",
+}
+_EMOTION_OF = {word: emotion for emotion, words in _SYNONYMS.items() for word in (emotion, *words.split())}
+
+
+def emotion_named(label: str) -> str:
+    """The emotion that a label or one of its usual synonyms stands for."""
+    emotion = _EMOTION_OF.get(label.strip().lower())
+    if emotion is None:
+        raise InputError(f"unknown emotion {label!r}; use one of {', '.join(EMOTIONS)}, or leave it empty")
+    return emotion
+
+
+@dataclass(frozen=True)
+class Instance:
+    """An utterance in a context. Text that the data does not have is the empty string."""
+
+    id: str
+    group: str
+    text: str
+    emotion: str | None = None
+    context: str = ""
+    explanation: str = ""
+    reference: str = ""
+    audio: Clip | None = None
+    speaker: str = ""
+    source: str = ""
+    role: str = ""
+    listener_share: float | None = None
+
+    def without_audio(self) -> dict[str, Any]:
+        return {field.name: getattr(self, field.name) for field in fields(self) if field.name != "audio"}
+
+
+@dataclass(frozen=True)
+class Data:
+    """Instances with unique ids, under the name by which results cite them."""
+
+    name: str
+    instances: tuple[Instance, ...]
+
+    @cached_property
+    def by_id(self) -> dict[str, Instance]:
+        return {instance.id: instance for instance in self.instances}
+
+    @cached_property
+    def fingerprint(self) -> str:
+        """A hash of all that a judge reads. Row order and the presence of audio do not change it."""
+        rows = sorted(
+            (i.id, i.group, i.emotion or "", i.text, i.context, i.explanation, i.reference, i.role)
+            for i in self.instances
+        )
+        return hashlib.sha256(json.dumps(rows).encode()).hexdigest()[:16]
+
+    @property
+    def synthetic(self) -> bool:
+        return any("synthetic" in instance.source for instance in self.instances)
+
+    def first_groups(self, limit: int) -> Data:
+        """The first whole groups that hold at most `limit` instances, and always at least one group."""
+        members: dict[str, list[Instance]] = {}
+        for instance in self.instances:
+            members.setdefault(instance.group, []).append(instance)
+        kept: list[Instance] = []
+        for group in members.values():
+            if kept and len(kept) + len(group) > limit:
+                break
+            kept += group
+        return Data(self.name, tuple(kept))

@@ -1,0 +1,1 @@
+"""Where instances come from: a file per source."""

@@ -1,0 +1,1 @@
+"""AEQ-Bench's metrics: how replies are collected and judged."""

@@ -1,0 +1,72 @@
+"""How anything here talks to a chat model, be it a system under test or a judge."""
+
+from __future__ import annotations
+
+from collections.abc import Iterable, Iterator
+from dataclasses import dataclass
+from typing import Literal, Protocol
+
+from aeq_bench_dataset.audio import Clip
+
+
+@dataclass(frozen=True)
+class Message:
+    role: Literal["system", "user", "assistant"]
+    # A back end sends a clip's samples alone: its file name and tags can give the tone away.
+    parts: tuple[str | Clip, ...]
+
+
+@dataclass(frozen=True)
+class Request:
+    messages: tuple[Message, ...]
+    temperature: float = 0.0
+    seed: int = 0  # a local model's answer depends on this, and not on its batch or process
+    max_tokens: int = 512
+    speak: bool = False  # ask for speech too, from a model that has it
+
+
+@dataclass(frozen=True)
+class Answer:
+    text: str
+    audio: Clip | None = None
+    prompt_tokens: int = 0
+    completion_tokens: int = 0
+    cut_short: bool = False  # it ran into `max_tokens`
+
+
+@dataclass(frozen=True)
+class Failure:
+    """One request that got no answer, after any retries. It can be tried again."""
+
+    reason: str
+
+
+@dataclass(frozen=True)
+class Connection:
+    """How to reach or load a model. Each back end reads the fields that concern it."""
+
+    base_url: str | None = None
+    concurrency: int = 8
+    timeout: float = 120.0
+    retries: int = 5
+    stream: bool | None = None  # None: as the server's dialect needs
+    dialect: str | None = None  # None: known from the address
+    voice: str | None = None
+    batch_size: int = 8
+    trust_remote_code: bool = False
+
+
+class ChatModel(Protocol):
+    @property
+    def name(self) -> str:
+        """The spec, such as `openai:MODEL`."""
+
+    @property
+    def revision(self) -> str:
+        """What tells it from another model of that name: a commit, a hash of the weights, or a server."""
+
+    def answer(self, requests: Iterable[Request]) -> Iterator[tuple[int, Answer | Failure]]:
+        """Each request's position and outcome, as they finish. Requests are drawn as they are needed.
+
+        What would fail every request (a wrong key or model) raises `InputError` at once.
+        """

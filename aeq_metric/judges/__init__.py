@@ -1,0 +1,1 @@
+"""Judges: what turns a reply into a verdict."""

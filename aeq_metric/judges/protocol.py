@@ -1,0 +1,80 @@
+"""All that the stages know of a judge, and all that a judge is told. No question names a system."""
+
+from __future__ import annotations
+
+from collections.abc import Iterable, Sequence
+from dataclasses import dataclass
+from typing import Protocol
+
+from aeq_bench_dataset.audio import Clip
+from aeq_bench_dataset.instance import Instance
+
+from ..verdicts import Content, Delivery, Hearing, Mark, Unscored, Usage, Validity
+
+
+@dataclass(frozen=True)
+class Exchange:
+    """Stage 2's question. It holds nothing that depends on the tone, or the swap test would be biased."""
+
+    context: str
+    utterance: str
+    words: str
+
+
+@dataclass(frozen=True)
+class Case:
+    """A valid reply to an instance. `audio` and `hearing` are both set if, and only if, it holds speech."""
+
+    instance: Instance
+    words: str
+    audio: Clip | None = None
+    hearing: Hearing | None = None
+
+
+@dataclass(frozen=True)
+class Lineup:
+    """Stage 1's question: how well does each reply suit this instance's tone?
+
+    The replies are distinct, and shuffled in a way that is independent of which one answered it.
+    """
+
+    instance: Instance
+    replies: tuple[str, ...]
+
+
+class Judge(Protocol):
+    """Each method yields one verdict per question, in order, and as they become ready.
+
+    A verdict depends on its own question alone. A failure on one question is `Unscored`; one that would
+    fail them all (a wrong key, a missing model) raises `InputError`.
+    """
+
+    @property
+    def name(self) -> str:
+        """The judge's spec, for the signature."""
+
+    @property
+    def revision(self) -> str:
+        """The models' revisions, and every setting that can change a verdict."""
+
+    @property
+    def scales(self) -> tuple[str, ...]:
+        """The keys of `rubric.PAPER_SCALES` that it marks."""
+
+    def usage(self) -> Usage | None:
+        """None for a judge that makes no calls, and so costs nothing to ask more."""
+
+    def validity(self, exchanges: Sequence[Exchange]) -> Iterable[Validity | Unscored]: ...
+
+    def content(self, cases: Sequence[Case]) -> Iterable[Content | Unscored]: ...
+
+    def delivery(self, cases: Sequence[Case]) -> Iterable[Delivery | Unscored]: ...
+
+    def tone(self, lineups: Sequence[Lineup]) -> Iterable[tuple[float, ...] | Unscored]:
+        """For each lineup, a number from 0 to 1 for each of its replies."""
+
+    def discrimination(self, groups: Sequence[tuple[Case, ...]]) -> Iterable[Mark | Unscored]:
+        """`rubric.DISCRIMINATION`, for two or more replies to one sentence in different tones."""
+
+    def mark(self, scale: str, cases: Sequence[Case]) -> Iterable[Mark | Unscored]:
+        """One of `scales`. Cases for a heard scale all have audio."""
