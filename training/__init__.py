@@ -1,0 +1,1 @@
+"""Rebuilds every fitted weight that the package ships."""
