@@ -1,0 +1,1 @@
+"""The app: see and hear what lies behind a score. It is installed as `aeq_space`."""
