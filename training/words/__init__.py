@@ -1,0 +1,1 @@
+"""Fits the embedded judge's text models: `python -m training.words`."""
