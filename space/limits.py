@@ -1,0 +1,17 @@
+"""How much one visitor can ask of the server. The page states these beside its upload box."""
+
+MIB = 2**20
+# Replies to all 436 instances, of 10 s each, are 200 MiB as 16-bit WAV at 24 kHz.
+MAX_UPLOAD_BYTES = 256 * MIB
+MAX_UNPACKED_BYTES = 512 * MIB
+MAX_FILES = 2_000
+# What those 436 replies come to, with room to spare. It keeps the judge busy for some minutes.
+MAX_UPLOAD_MINUTES = 120
+# One clip on "Try it", where the answer should come in seconds.
+MAX_TRIAL_SECONDS = 60
+MAX_SYSTEMS_PER_VISITOR = 3
+# Room for several boxes of the longest reply that the scorer takes, 50,000 characters.
+MAX_EVENT_BYTES = 2 * MIB
+# Of all visitors together: a small part of a free Space's disk.
+MAX_STORED_BYTES = 4096 * MIB
+KEEP_SECONDS = 3_600

@@ -1,0 +1,90 @@
+"""Starting a page: where it listens, how it looks, and what it lets a visitor reach."""
+
+from __future__ import annotations
+
+import os
+import signal
+import socket
+import tempfile
+import time
+from collections.abc import Callable
+from contextlib import suppress
+from pathlib import Path
+from typing import Annotated, Any
+
+import typer
+
+from aeq_bench_dataset import InputError
+from aeq_metric.report.templating import asset
+
+from .limits import KEEP_SECONDS, MAX_UPLOAD_BYTES
+
+LOOPBACK = "127.0.0.1"
+HERE = Path(__file__).parent
+
+Host = Annotated[str, typer.Option(help="Where to listen. 0.0.0.0 opens the page to your network.")]
+Port = Annotated[
+    int | None, typer.Option(min=1, max=65535, help="By default, the first free one from 7860 on.")
+]
+
+
+def serve(title: str, build: Callable[[], object], *, host: str = LOOPBACK, port: int | None = None) -> None:
+    """Call `build` inside a `gr.Blocks`, and serve the page until Ctrl-C or SIGTERM."""
+    check_address(host, port)
+    with tempfile.TemporaryDirectory(prefix="aeq-app-") as uploads:
+        # Gradio serves all that is in its folder, and by default shares that with every other Gradio app.
+        os.environ.update(GRADIO_TEMP_DIR=uploads, GRADIO_ANALYTICS_ENABLED="False")
+        import gradio as gr
+
+        sweep = (KEEP_SECONDS // 6, KEEP_SECONDS)
+        with gr.Blocks(title=title, analytics_enabled=False, fill_width=True, delete_cache=sweep) as page:
+            build()
+        signal.signal(signal.SIGTERM, signal.default_int_handler)
+        with suppress(KeyboardInterrupt):
+            _, url, _ = page.launch(server_name=host, server_port=port, **_settings(Path(uploads)))
+            print(f"{title} is at {url} (Ctrl-C stops it)", flush=True)
+            while True:
+                time.sleep(3600)
+
+
+def check_address(host: str, port: int | None) -> None:
+    """Fail before any slow work if the page could not listen there."""
+    try:
+        family = socket.AF_INET6 if ":" in host else socket.AF_INET
+        socket.create_server((host.strip("[]"), port or 0), family=family).close()
+    except OSError as error:
+        place = f"{host}, port {port}" if port else host
+        reason = os.strerror(error.errno) if (error.errno or 0) > 0 else "no such address"
+        raise InputError(f"cannot listen on {place}: {reason}; choose another --port or --host") from error
+
+
+def panel(html: str = "", **options: Any) -> Any:
+    """A `gr.HTML` in the report's style. What it is given must already be escaped."""
+    import gradio as gr
+
+    return gr.HTML(html, elem_classes="aeq", apply_default_css=False, js_on_load=None, **options)
+
+
+def _settings(uploads: Path) -> dict[str, Any]:
+    import gradio as gr
+    from starlette.middleware import Middleware
+
+    from .clips import ROUTE
+    from .guard import Guard
+
+    # The system's own fonts: the default ones are fetched from Google.
+    fonts = {"font": ["system-ui", "sans-serif"], "font_mono": ["ui-monospace", "monospace"]}
+    style = asset("style.css") + (HERE / "templates" / "app.css").read_text(encoding="utf-8")
+    return {
+        "theme": gr.themes.Default(primary_hue="indigo", neutral_hue="slate", **fonts),
+        "head": f"<style>{style}</style><script>{asset('player.js')}</script>",
+        "favicon_path": HERE / "templates" / "icon.svg",
+        "app_kwargs": {"middleware": [Middleware(Guard, uploads=uploads)], "routes": [ROUTE]},
+        "max_file_size": MAX_UPLOAD_BYTES,
+        "footer_links": [],
+        "prevent_thread_lock": True,
+        "quiet": True,
+        # Each of these would open a way in beside the guard, and the environment can turn them on.
+        **dict.fromkeys(("share", "ssr_mode", "mcp_server", "enable_monitoring", "run_history"), False),
+        "num_workers": 0,
+    }
