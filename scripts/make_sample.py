@@ -63,14 +63,10 @@ def write_sample(path: Path, seed: int) -> None:
                     "source": SOURCE,
                 }
             )
-    features = datasets.Features(
-        {column: datasets.Value("string") for column in rows[0]}
-    )
+    features = datasets.Features({column: datasets.Value("string") for column in rows[0]})
     features["audio"] = datasets.Audio(decode=False)
     path.parent.mkdir(parents=True, exist_ok=True)
-    pyarrow.parquet.write_table(
-        pyarrow.Table.from_pylist(rows, features.arrow_schema), path
-    )
+    pyarrow.parquet.write_table(pyarrow.Table.from_pylist(rows, features.arrow_schema), path)
 
 
 def scripted_replies(seed: int) -> dict[str, list[ScriptedReply]]:
@@ -79,18 +75,14 @@ def scripted_replies(seed: int) -> dict[str, list[ScriptedReply]]:
     undealt: dict[tuple[str, str], list[dict[str, Any]]] = defaultdict(list)
     for line in read_lines(TEXTS / "demo_replies.jsonl"):
         if "id" in line:
-            systems[line["system"]].append(
-                ScriptedReply(line["id"], line["text"], line["voice"])
-            )
+            systems[line["system"]].append(ScriptedReply(line["id"], line["text"], line["voice"]))
         else:
             undealt[line["system"], line["group"]].append(line)
     chance = random.Random(seed)
     for (system, group), lines in undealt.items():
         chance.shuffle(lines)
         for emotion, line in zip(EMOTIONS, lines, strict=True):
-            systems[system].append(
-                ScriptedReply(f"{group}_{emotion}", line["text"], line["voice"])
-            )
+            systems[system].append(ScriptedReply(f"{group}_{emotion}", line["text"], line["voice"]))
     return systems
 
 

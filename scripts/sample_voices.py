@@ -53,23 +53,13 @@ class Style:
 # end; disgust slow and low; joy high with a wide range; tenderness slow and soft. The amounts
 # are set beforehand and never against a judge.
 STYLES = {
-    "angry": Style(
-        length=0.82, pitch=2.0, spread=1.4, slope=-3.5, tilt=8.0, level=-18.0
-    ),
-    "disgusted": Style(
-        length=1.35, pitch=-2.0, spread=1.15, slope=-2.5, tilt=1.0, level=-24.0
-    ),
-    "amused": Style(
-        length=0.95, pitch=4.0, spread=1.5, slope=2.0, lilt=1.2, tilt=3.0, level=-21.0
-    ),
+    "angry": Style(length=0.82, pitch=2.0, spread=1.4, slope=-3.5, tilt=8.0, level=-18.0),
+    "disgusted": Style(length=1.35, pitch=-2.0, spread=1.15, slope=-2.5, tilt=1.0, level=-24.0),
+    "amused": Style(length=0.95, pitch=4.0, spread=1.5, slope=2.0, lilt=1.2, tilt=3.0, level=-21.0),
     "neutral": Style(spread=0.75),
     "plain": Style(spread=0.85),
-    "gentle": Style(
-        length=1.12, pitch=-1.0, slope=-1.0, tilt=-4.0, level=-25.0, pause=0.4
-    ),
-    "bright": Style(
-        length=0.94, pitch=2.5, spread=1.35, lilt=0.5, tilt=2.0, level=-22.0
-    ),
+    "gentle": Style(length=1.12, pitch=-1.0, slope=-1.0, tilt=-4.0, level=-25.0, pause=0.4),
+    "bright": Style(length=0.94, pitch=2.5, spread=1.35, lilt=0.5, tilt=2.0, level=-22.0),
     "gushing": Style(
         length=0.84,
         pitch=4.5,
@@ -99,9 +89,7 @@ def load_voice(name: str, seed: int) -> PiperVoice:
     # Piper draws its noise inside the graph, which takes the seed when the session is made.
     onnxruntime.set_seed(seed)
     return PiperVoice(
-        session=onnxruntime.InferenceSession(
-            model, options, providers=["CPUExecutionProvider"]
-        ),
+        session=onnxruntime.InferenceSession(model, options, providers=["CPUExecutionProvider"]),
         config=PiperConfig.from_dict(json.loads(config.read_text(encoding="utf-8"))),
     )
 
@@ -115,9 +103,7 @@ def speak(voice: PiperVoice, text: str, style: Style) -> bytes:
         if pieces:
             pieces.append(np.zeros(round(style.pause * RATE)))
         samples = sentence.audio_float_array.astype(np.float64)
-        pieces.append(
-            _shape_melody(soxr.resample(samples, sentence.sample_rate, RATE), style)
-        )
+        pieces.append(_shape_melody(soxr.resample(samples, sentence.sample_rate, RATE), style))
     encoded = io.BytesIO()
     soundfile.write(
         encoded,
@@ -135,9 +121,7 @@ def _shape_melody(samples: Samples, style: Style) -> Samples:
     from parselmouth.praat import call, run
 
     # Praat cuts unvoiced stretches at random lengths.
-    run(
-        f"random_initializeWithSeedUnsafelyButPredictably({zlib.crc32(samples.tobytes())})"
-    )
+    run(f"random_initializeWithSeedUnsafelyButPredictably({zlib.crc32(samples.tobytes())})")
     sound = parselmouth.Sound(samples, RATE)
     track = sound.to_pitch(0.01, PITCH_FLOOR, PITCH_CEILING)
     hertz = track.selected_array["frequency"]
