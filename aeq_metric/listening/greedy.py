@@ -1,0 +1,79 @@
+"""One passage to text: Whisper names the language, then writes its likeliest token until it stops."""
+
+from __future__ import annotations
+
+import json
+from dataclasses import dataclass
+from functools import cache
+from typing import TYPE_CHECKING
+
+import numpy as np
+
+from .whisper import checkpoint, engine
+from .whisper.checkpoint import Floats
+
+if TYPE_CHECKING:
+    from tokenizers import Tokenizer
+
+# Special tokens of multilingual Whisper. Every token under END is text.
+END, START, ENGLISH, TRANSCRIBE, NO_SPEECH, NO_TIMESTAMPS = 50257, 50258, 50259, 50359, 50362, 50363
+LANGUAGES = slice(ENGLISH, 50358)
+# The decoder's 448 positions, less the prompt.
+MOST_TOKENS = 444
+# In logits. Replies are nearly all English, and on a word or two Whisper's guess is little better than chance.
+ENGLISH_PRIOR = 2.0
+
+
+@dataclass(frozen=True)
+class Attempt:
+    tokens: tuple[int, ...]
+    finished: bool  # it stopped by itself
+    english: bool
+    confidence: float  # mean log-probability of its tokens
+    no_speech: float  # Whisper's probability that nobody speaks
+
+
+def attempt(mel: Floats, most_tokens: int) -> Attempt:
+    step = engine().start(mel)
+    logits = step(START)
+    no_speech = float(np.exp(_log_probability(logits, NO_SPEECH)))
+    logits[ENGLISH] += ENGLISH_PRIOR
+    # Told the wrong language, Whisper translates.
+    language = ENGLISH + int(logits[LANGUAGES].argmax())
+    step(language)
+    step(TRANSCRIBE)
+    tokens: list[int] = []
+    token, total = NO_TIMESTAMPS, 0.0
+    while token != END and len(tokens) < min(most_tokens, MOST_TOKENS):
+        logits = step(token)[: END + 1]
+        logits[_suppressed(first=not tokens)] = -np.inf
+        token = int(logits.argmax())
+        total += _log_probability(logits, token)
+        tokens.append(token)
+    text = tuple(token for token in tokens if token != END)
+    return Attempt(text, token == END, language == ENGLISH, total / len(tokens), no_speech)
+
+
+def text_of(tokens: tuple[int, ...]) -> str:
+    """A token can hold part of a character, which is dropped where the rest never came."""
+    return str(_tokenizer().decode(list(tokens))).replace("\ufffd", "").strip()
+
+
+def _log_probability(logits: Floats, token: int) -> float:
+    shifted = logits - logits.max()
+    return float(shifted[token] - np.log(np.exp(shifted).sum()))
+
+
+@cache
+def _suppressed(*, first: bool) -> list[int]:
+    """The symbols with which subtitles describe sounds, and at the start also an empty answer."""
+    settings = json.loads(checkpoint.file("generation_config.json").read_bytes())
+    tokens = settings["suppress_tokens"] + (settings["begin_suppress_tokens"] if first else [])
+    return [token for token in tokens if token <= END]
+
+
+@cache
+def _tokenizer() -> Tokenizer:
+    from tokenizers import Tokenizer
+
+    return Tokenizer.from_file(str(checkpoint.file("tokenizer.json")))

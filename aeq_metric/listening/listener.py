@@ -1,0 +1,71 @@
+"""Clips to hearings: one clip on each core, in order, and nothing computed twice."""
+
+from __future__ import annotations
+
+import os
+from collections import deque
+from collections.abc import Iterator, Sequence
+from concurrent.futures import Future, ThreadPoolExecutor
+from dataclasses import asdict, replace
+
+from aeq_bench_dataset.audio import Clip
+
+from ..cache import Cache, key_of
+from ..judges.embedded import voice
+from ..verdicts import Hearing
+from .transcription import recogniser, words_of
+
+# Each worker holds one decoded clip, and beyond this many they mostly wait for the interpreter.
+MOST_WORKERS = 8
+# Clips queued for each worker, so that the others have work while one is on a long clip.
+AHEAD = 16
+
+
+def listen(clips: Sequence[Clip], transcribe: Sequence[bool], cache: Cache) -> Iterator[Hearing]:
+    """A hearing for each clip, with its transcript where `transcribe` asks for one."""
+    if not len(clips):
+        return
+    workers = _workers()
+    pool = ThreadPoolExecutor(workers, thread_name_prefix="aeq-listen")
+    queue: deque[Future[Hearing]] = deque()
+    try:
+        for clip, wanted in zip(clips, transcribe, strict=True):
+            queue.append(pool.submit(_listen_to, clip, wanted, cache))
+            if len(queue) >= AHEAD * workers:
+                yield queue.popleft().result()
+        while queue:
+            yield queue.popleft().result()
+    finally:
+        pool.shutdown(cancel_futures=True)
+
+
+def transcribe(clip: Clip) -> str:
+    """The clip's words; the empty string where it holds no speech."""
+    return _listen_to(clip, True, Cache(None)).transcript or ""
+
+
+def _listen_to(clip: Clip, transcribe: bool, cache: Cache) -> Hearing:
+    samples = None
+    key = key_of("hearing", clip.digest, voice.revision(), recogniser())
+    if (kept := cache.get(key)) is not None:
+        hearing = Hearing(**kept)
+    else:
+        samples = clip.samples()
+        hearing = voice.hear(samples)
+        cache.put(key, asdict(hearing))
+    if not transcribe:
+        return hearing
+    if hearing.no_speech:
+        return replace(hearing, transcript="")
+    key = key_of("transcript", clip.digest, recogniser())
+    if (transcript := cache.get(key)) is None:
+        transcript = words_of(clip.samples() if samples is None else samples)
+        cache.put(key, transcript)
+    return replace(hearing, transcript=transcript)
+
+
+def _workers() -> int:
+    """The cores that this process may use. Launchers share them out with `OMP_NUM_THREADS`."""
+    cores = len(os.sched_getaffinity(0)) if hasattr(os, "sched_getaffinity") else os.cpu_count() or 1
+    allowed = os.environ.get("OMP_NUM_THREADS", "")
+    return max(1, min(cores, MOST_WORKERS, int(allowed) if allowed.isdecimal() else cores))

@@ -1,0 +1,41 @@
+"""The one download of whisper-base, which serves both the voice judge and transcription."""
+
+from __future__ import annotations
+
+from pathlib import Path
+
+import numpy as np
+from numpy.typing import NDArray
+
+from aeq_bench_dataset import InputError
+
+Floats = NDArray[np.float32]
+
+REPO = "openai/whisper-base"
+REVISION = "e37978b90ca9030d5170a5c07aadb050351a65bb"
+BANDS, WIDTH, HEADS, LAYERS = 80, 512, 8, 6
+
+
+def file(name: str) -> Path:
+    from huggingface_hub import hf_hub_download
+
+    try:
+        return Path(hf_hub_download(REPO, name, revision=REVISION))
+    except OSError as error:
+        raise InputError(
+            f"{name} of {REPO} is not in the Hugging Face cache and could not be downloaded ({error}); "
+            "run this once with a network and without HF_HUB_OFFLINE"
+        ) from error
+
+
+class Checkpoint:
+    """Weights by name, each read when it is asked for."""
+
+    def __init__(self) -> None:
+        from safetensors import safe_open
+
+        self._file = safe_open(file("model.safetensors"), "numpy")
+        self.names = [name.removeprefix("model.") for name in self._file.keys()]  # noqa: SIM118
+
+    def __getitem__(self, name: str) -> Floats:
+        return np.asarray(self._file.get_tensor(f"model.{name}"), np.float32)

@@ -1,0 +1,144 @@
+"""Whisper as ONNX graphs with 8-bit matrices, built in memory from the checkpoint."""
+
+from __future__ import annotations
+
+from typing import Any
+
+import numpy as np
+from onnx import TensorProto, helper, numpy_helper
+
+from .checkpoint import HEADS, LAYERS, WIDTH, Checkpoint, Floats
+
+# ONNX Runtime's own fused operators.
+FUSED = "com.microsoft"
+PARTS = [f"{part}{layer}" for layer in range(LAYERS) for part in "kv"]
+# The keys and values of the audio, and of the tokens so far, each as (1, heads, positions, head width).
+AUDIO, PAST = [f"audio_{part}" for part in PARTS], [f"past_{part}" for part in PARTS]
+
+
+def layer_outputs(count: int) -> bytes:
+    """`mel` to the output of each of the encoder's first layers."""
+    graph = _Graph()
+    return graph.serialised(_encoder(graph, count))
+
+
+def audio_encoder() -> bytes:
+    """`mel` to `AUDIO`."""
+    graph = _Graph()
+    states = graph.norm(_encoder(graph, LAYERS)[-1], "encoder.layer_norm")
+    outputs = []
+    for layer in range(LAYERS):
+        for part in graph.projections(states, f"decoder.layers.{layer}.encoder_attn", "kv"):
+            by_head = graph.op("Reshape", part, graph.constant(np.int64([1, -1, HEADS, WIDTH // HEADS])))
+            outputs.append(graph.op("Transpose", by_head, perm=[0, 2, 1, 3]))
+    return graph.serialised(outputs)
+
+
+def decoder_step() -> bytes:
+    """One token's `embedding`, `AUDIO` and `PAST`, to the next token's logits and the new `PAST`."""
+    graph = _Graph()
+    states = graph.input("embedding", 3)
+    presents = []
+    for layer in range(LAYERS):
+        name, pair = f"decoder.layers.{layer}", slice(2 * layer, 2 * layer + 2)
+        past, audio = ([graph.input(part, 4) for part in parts[pair]] for parts in (PAST, AUDIO))
+        normed = graph.norm(states, f"{name}.self_attn_layer_norm")
+        parts = graph.projections(normed, f"{name}.self_attn", "qkv")
+        attended, *present = graph.ops(
+            3, "MultiHeadAttention", *parts, "", "", "", *past, domain=FUSED, num_heads=HEADS
+        )
+        presents += present
+        states = graph.op("Add", states, graph.linear(attended, f"{name}.self_attn.out_proj"))
+        query = graph.linear(
+            graph.norm(states, f"{name}.encoder_attn_layer_norm"), f"{name}.encoder_attn.q_proj"
+        )
+        attended = graph.op("MultiHeadAttention", query, *audio, domain=FUSED, num_heads=HEADS)
+        states = graph.op("Add", states, graph.linear(attended, f"{name}.encoder_attn.out_proj"))
+        states = _feed_forward(graph, states, name)
+    logits = graph.linear(graph.norm(states, "decoder.layer_norm"), "decoder.embed_tokens")
+    return graph.serialised([logits, *presents])
+
+
+def _encoder(graph: _Graph, count: int) -> list[str]:
+    states = graph.input("mel", 3)
+    for name, stride in (("encoder.conv1", 1), ("encoder.conv2", 2)):
+        states = graph.op("Conv", states, *graph.weight_and_bias(name), pads=[1, 1], strides=[stride])
+        states = graph.op("Gelu", states, domain=FUSED)
+    frames = graph.op("Shape", states, start=2)
+    positions = graph.constant(graph.checkpoint["encoder.embed_positions.weight"])
+    positions = graph.op("Slice", positions, graph.constant(np.int64([0])), frames)
+    states = graph.op("Add", graph.op("Transpose", states, perm=[0, 2, 1]), positions)
+    outputs = []
+    for name in (f"encoder.layers.{layer}" for layer in range(count)):
+        parts = graph.projections(
+            graph.norm(states, f"{name}.self_attn_layer_norm"), f"{name}.self_attn", "qkv"
+        )
+        attended = graph.op("MultiHeadAttention", *parts, domain=FUSED, num_heads=HEADS)
+        states = graph.op("Add", states, graph.linear(attended, f"{name}.self_attn.out_proj"))
+        states = _feed_forward(graph, states, name)
+        outputs.append(states)
+    return outputs
+
+
+def _feed_forward(graph: _Graph, states: str, name: str) -> str:
+    widened = graph.linear(graph.norm(states, f"{name}.final_layer_norm"), f"{name}.fc1")
+    return graph.op("Add", states, graph.linear(graph.op("Gelu", widened, domain=FUSED), f"{name}.fc2"))
+
+
+class _Graph:
+    """Each method adds nodes, and returns the names of their outputs."""
+
+    def __init__(self) -> None:
+        self.checkpoint = Checkpoint()
+        opsets = [helper.make_opsetid("", 17), helper.make_opsetid(FUSED, 1)]
+        self._model = helper.make_model(
+            helper.make_graph([], "whisper", [], []), ir_version=8, opset_imports=opsets
+        )
+        self._graph = self._model.graph
+
+    def input(self, name: str, dimensions: int) -> str:
+        self._graph.input.append(helper.make_tensor_value_info(name, TensorProto.FLOAT, [None] * dimensions))
+        return name
+
+    def constant(self, array: Any) -> str:
+        name = f"constant{len(self._graph.initializer)}"
+        self._graph.initializer.append(numpy_helper.from_array(array, name))
+        return name
+
+    def ops(self, count: int, kind: str, *inputs: str, **attributes: Any) -> list[str]:
+        outputs = [f"node{len(self._graph.node)}_{index}" for index in range(count)]
+        self._graph.node.append(helper.make_node(kind, inputs, outputs, **attributes))
+        return outputs
+
+    def op(self, kind: str, *inputs: str, **attributes: Any) -> str:
+        return self.ops(1, kind, *inputs, **attributes)[0]
+
+    def weight_and_bias(self, name: str) -> list[str]:
+        return [self.constant(self.checkpoint[f"{name}.{part}"]) for part in ("weight", "bias")]
+
+    def norm(self, states: str, name: str) -> str:
+        return self.op("LayerNormalization", states, *self.weight_and_bias(name))
+
+    def projections(self, states: str, name: str, letters: str) -> list[str]:
+        return [self.linear(states, f"{name}.{letter}_proj") for letter in letters]
+
+    def linear(self, states: str, name: str) -> str:
+        matrix, scales = _quantised(self.checkpoint[f"{name}.weight"])
+        arrays = [matrix, scales, np.full(len(scales), 128, np.uint8)]
+        if f"{name}.bias" in self.checkpoint.names:
+            arrays.append(self.checkpoint[f"{name}.bias"])
+        return self.op("DynamicQuantizeMatMul", states, *map(self.constant, arrays), domain=FUSED)
+
+    def serialised(self, outputs: list[str]) -> bytes:
+        self._graph.output.extend(
+            helper.make_tensor_value_info(name, TensorProto.FLOAT, None) for name in outputs
+        )
+        return bytes(self._model.SerializeToString())
+
+
+def _quantised(weight: Floats) -> tuple[Any, Floats]:
+    """Unsigned, since sums of signed bytes overflow on processors that have AVX2 without VNNI."""
+    scales = np.maximum(np.maximum(weight.max(axis=1), -weight.min(axis=1)), 1e-12) / np.float32(127)
+    levels = weight / scales[:, None]
+    levels += np.float32(128.5)
+    return levels.astype(np.uint8).T, scales

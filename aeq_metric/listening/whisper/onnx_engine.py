@@ -1,0 +1,65 @@
+"""Whisper in 8 bits on ONNX Runtime, for processors. Each call stays on the thread that makes it."""
+
+from __future__ import annotations
+
+import threading
+from collections.abc import Callable
+from typing import Any
+
+import numpy as np
+import onnxruntime
+
+from . import graphs
+from .checkpoint import HEADS, WIDTH, Checkpoint, Floats
+
+
+class OnnxEngine:
+    def __init__(self) -> None:
+        self._lock = threading.Lock()
+        self._sessions: dict[tuple[Any, ...], onnxruntime.InferenceSession] = {}
+        self._embeddings: tuple[Floats, Floats] | None = None
+
+    def layer_outputs(self, mel: Floats, count: int) -> Floats:
+        outputs = self._session(graphs.layer_outputs, count).run(None, {"mel": _batch(mel)})
+        return np.stack([output[0] for output in outputs], axis=1)
+
+    def start(self, mel: Floats) -> Callable[[int], Floats]:
+        encoder, decoder = self._session(graphs.audio_encoder), self._session(graphs.decoder_step)
+        with self._lock:
+            if self._embeddings is None:
+                checkpoint = Checkpoint()
+                self._embeddings = (
+                    checkpoint["decoder.embed_tokens.weight"].astype(np.float16),
+                    checkpoint["decoder.embed_positions.weight"],
+                )
+            tokens, positions = self._embeddings
+        inputs = dict(zip(graphs.AUDIO, encoder.run(None, {"mel": _batch(mel)}), strict=True))
+        inputs.update(dict.fromkeys(graphs.PAST, np.zeros((1, HEADS, 0, WIDTH // HEADS), np.float32)))
+
+        def step(token: int) -> Floats:
+            position = inputs[graphs.PAST[0]].shape[2]
+            inputs["embedding"] = (tokens[token] + positions[position])[None, None]
+            logits, *past = decoder.run(None, inputs)
+            inputs.update(zip(graphs.PAST, past, strict=True))
+            return np.asarray(logits[0, 0])
+
+        return step
+
+    def _session(self, build: Callable[..., bytes], *arguments: int) -> onnxruntime.InferenceSession:
+        with self._lock:
+            key = (build, *arguments)
+            if key not in self._sessions:
+                options = onnxruntime.SessionOptions()
+                # Clips run side by side instead, which scales better and adds up numbers in one fixed order.
+                options.intra_op_num_threads = options.inter_op_num_threads = 1
+                # A plan is kept for every length of input ever seen.
+                options.enable_mem_pattern = False
+                options.log_severity_level = 3
+                self._sessions[key] = onnxruntime.InferenceSession(
+                    build(*arguments), options, providers=["CPUExecutionProvider"]
+                )
+            return self._sessions[key]
+
+
+def _batch(mel: Floats) -> Floats:
+    return np.ascontiguousarray(mel.T[None], np.float32)
