@@ -1,0 +1,122 @@
+"""How OpenAI-compatible servers differ, and the request that each one takes."""
+
+from __future__ import annotations
+
+import base64
+import re
+from dataclasses import dataclass, replace
+from typing import Any
+
+import numpy as np
+
+from aeq_bench_dataset.audio import SPEECH_RATE, Clip, pcm_wav
+from aeq_bench_dataset.errors import InputError
+
+from .conversation import clips_in, text_of, under_qwen_speaking_prompt
+from .protocol import Message, Request
+
+# Audio that tells a model nothing, for one that takes no request without some. OpenAI's minimum is 0.1 s.
+_SILENCE = Clip(pcm_wav(np.zeros(SPEECH_RATE // 2, np.float32), SPEECH_RATE))
+# DashScope takes seeds below this; the others take more.
+_SEEDS = 2**31
+
+
+@dataclass(frozen=True)
+class Dialect:
+    name: str
+    stream: bool = False
+    audio_prefix: str = ""  # before the base64 of a clip
+    limit_field: str = "max_tokens"
+    speech_allowance: int = 1  # how many times the limit on words a spoken answer gets
+    can_speak: bool = True
+    voice_field: str | None = None  # where the voice is named besides `audio.voice`
+    streamed_format: str = "pcm16"
+    states_modalities: bool = False  # it speaks unless it is told not to
+    needs_audio: bool = False
+    takes_temperature: bool = True
+
+
+DIALECTS = {
+    dialect.name: dialect
+    for dialect in (
+        Dialect("generic"),
+        # Speech counts against OpenAI's limit, at several times the tokens of its words.
+        Dialect("openai", limit_field="max_completion_tokens", speech_allowance=8),
+        Dialect("vllm", can_speak=False),
+        Dialect("llama.cpp", can_speak=False),
+        Dialect("vllm-omni", voice_field="speaker", streamed_format="wav", states_modalities=True),
+        Dialect("dashscope", stream=True, audio_prefix="data:;base64,", streamed_format="wav"),
+    )
+}
+_HOSTS = {".openai.com": "openai", ".openai.azure.com": "openai", ".aliyuncs.com": "dashscope"}
+
+# Refusals that say what to send instead. They depend on the model, or on what stands behind a proxy.
+_REMEDIES: tuple[tuple[str, dict[str, Any]], ...] = (
+    (r"input content or output modality contain audio", {"needs_audio": True}),
+    (r"use .?max_completion_tokens", {"limit_field": "max_completion_tokens"}),
+    (r"unsupported (value|parameter): .?temperature", {"takes_temperature": False}),
+    (
+        r"only supports? stream|stream\b.{0,30}\b(must|required)|(must|requires?)\b.{0,30}\bstream",
+        {"stream": True, "streamed_format": "wav"},
+    ),
+    (r"URL does not appear to be valid|data.UR[LI]", {"audio_prefix": "data:;base64,"}),
+)
+
+
+def dialect_for(name: str | None, host: str) -> Dialect:
+    if name is None:
+        name = next((name for ending, name in _HOSTS.items() if host.endswith(ending)), "generic")
+    if name.lower() not in DIALECTS:
+        raise InputError(f"there is no dialect {name!r}; use one of {', '.join(DIALECTS)}")
+    return DIALECTS[name.lower()]
+
+
+def mended(dialect: Dialect, refusal: str) -> Dialect:
+    """The dialect with the change that a server's refusal asks for, if it asks for one."""
+    for pattern, change in _REMEDIES:
+        if re.search(pattern, refusal, re.IGNORECASE):
+            dialect = replace(dialect, **change)
+    return dialect
+
+
+def arguments(dialect: Dialect, model: str, request: Request, voice: str | None) -> dict[str, Any]:
+    """The keyword arguments of `chat.completions.create`."""
+    messages = request.messages
+    if request.speak and re.search(r"qwen2[._]5-omni", model, re.IGNORECASE):
+        messages = under_qwen_speaking_prompt(messages)
+    if dialect.needs_audio and not request.speak and not clips_in(messages):
+        *earlier, last = messages
+        note = "The clip below is silent and carries no meaning. Go by the text alone."
+        messages = (*earlier, Message(last.role, (*last.parts, note, _SILENCE)))
+
+    body: dict[str, Any] = {
+        "model": model,
+        "messages": [{"role": message.role, "content": _content(message, dialect)} for message in messages],
+        "seed": request.seed % _SEEDS,
+        dialect.limit_field: request.max_tokens * (dialect.speech_allowance if request.speak else 1),
+    }
+    if dialect.takes_temperature:
+        body["temperature"] = request.temperature
+    if dialect.stream:
+        body |= {"stream": True, "stream_options": {"include_usage": True}}
+    if request.speak:
+        body["modalities"] = ["text", "audio"]
+        body["audio"] = {"voice": voice, "format": dialect.streamed_format if dialect.stream else "wav"}
+        if dialect.voice_field:
+            body["extra_body"] = {dialect.voice_field: voice}
+    elif dialect.states_modalities:
+        body["modalities"] = ["text"]
+    return body
+
+
+def _content(message: Message, dialect: Dialect) -> str | list[dict[str, Any]]:
+    if not clips_in([message]):
+        return text_of(message)
+    return [_part(part, dialect) for part in message.parts if part != ""]
+
+
+def _part(part: str | Clip, dialect: Dialect) -> dict[str, Any]:
+    if isinstance(part, str):
+        return {"type": "text", "text": part}
+    data = base64.b64encode(pcm_wav(part.samples(), SPEECH_RATE)).decode()
+    return {"type": "input_audio", "input_audio": {"data": dialect.audio_prefix + data, "format": "wav"}}

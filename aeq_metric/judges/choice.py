@@ -1,0 +1,100 @@
+"""From the user's options to one judge."""
+
+from __future__ import annotations
+
+import warnings
+from dataclasses import dataclass, field, replace
+from functools import cache as once
+from pathlib import Path
+
+from aeq_bench_dataset.errors import InputError
+
+from ..backends import connect
+from ..backends.protocol import Connection
+from ..cache import Cache
+from ..rubric import PAPER_SCALES
+from .by_stage import ByStage
+from .model.examples import read_examples
+from .model.judge import MAX_TOKENS, ModelJudge
+from .model.questions import Recordings
+from .panel import Panel
+from .protocol import Judge
+
+EMBEDDED = "embedded"
+FINE_DELIVERY_WARNING = (
+    "on the five-point delivery scale, the paper's agreement between judge and people fell to 43%; "
+    "rank systems by Good, Fair and Poor"
+)
+
+
+@dataclass(frozen=True)
+class JudgeOptions:
+    """Several specs for one stage sit as a panel."""
+
+    judges: tuple[str, ...] = (EMBEDDED,)
+    validity: tuple[str, ...] = ()
+    content: tuple[str, ...] = ()
+    delivery: tuple[str, ...] = ()  # by default those of `judges` that can hear, or else the embedded judge
+    tone: tuple[str, ...] = ()  # by default content's
+    connection: Connection = field(default_factory=Connection)
+    paper: bool = False  # model judges also mark the paper's scales, at a call each
+    fine_delivery: bool = False
+    examples: Path | None = None  # a folder of example clips for each grade of delivery
+    hear_user: bool = False  # model judges that can hear also get the user's recording
+    max_tokens: int = MAX_TOKENS
+    dry_run: bool = False
+
+
+def choose_judge(options: JudgeOptions, cache: Cache) -> Judge:
+    if options.max_tokens < 1:
+        raise InputError(f"a judge's limit of {options.max_tokens} tokens must be at least 1")
+    recordings = Recordings(options.hear_user, read_examples(options.examples) if options.examples else {})
+    scales = [s for s in PAPER_SCALES if (options.fine_delivery if s == "fine_delivery" else options.paper)]
+    deaf: set[str] = set()
+
+    @once
+    def member(spec: str) -> Judge:
+        if spec == EMBEDDED:
+            from .embedded.judge import EmbeddedJudge
+
+            return EmbeddedJudge(cache)
+        if not spec.startswith(("openai:", "hf:")):
+            raise InputError(f"unknown judge {spec!r}; use {EMBEDDED}, openai:MODEL or hf:REPO_OR_FOLDER")
+        model = connect(spec, replace(options.connection, voice=None))
+        if model.hears is False:
+            deaf.add(spec)
+        return ModelJudge(
+            model,
+            cache,
+            scales=[scale for scale in scales if not (spec in deaf and PAPER_SCALES[scale].heard)],
+            recordings=Recordings() if spec in deaf else recordings,
+            max_tokens=options.max_tokens,
+            dry_run=options.dry_run,
+        )
+
+    @once
+    def bench(specs: tuple[str, ...]) -> Judge:
+        if len(set(specs)) < len(specs):
+            raise InputError("a judge is named twice in one panel; name each once")
+        return member(specs[0]) if len(specs) == 1 else Panel([member(spec) for spec in specs])
+
+    def hearing(specs: tuple[str, ...]) -> tuple[str, ...]:
+        bench(specs)
+        return tuple(spec for spec in specs if spec not in deaf)
+
+    everyone = tuple(options.judges) or (EMBEDDED,)
+    listeners = tuple(options.delivery) or hearing(everyone) or (EMBEDDED,)
+    if unable := [member(spec).name for spec in listeners if spec not in hearing(listeners)]:
+        raise InputError(f"{unable[0]} is text-only, and delivery is judged by ear; choose another for it")
+    if listeners == (EMBEDDED,) and (options.examples or options.fine_delivery):
+        raise InputError("example clips and the five-point scale need a model that hears to judge delivery")
+    if options.fine_delivery:
+        warnings.warn(FINE_DELIVERY_WARNING, stacklevel=2)
+
+    judges = {
+        "tone": bench(tuple(options.tone or options.content) or everyone),
+        "validity": bench(tuple(options.validity) or everyone),
+        "content": bench(tuple(options.content) or everyone),
+        "delivery": bench(listeners),
+    }
+    return judges["content"] if len(set(map(id, judges.values()))) == 1 else ByStage(judges)

@@ -1,0 +1,125 @@
+"""Several judges as one: their mean, with each one's own score kept beside it."""
+
+from __future__ import annotations
+
+from collections import Counter
+from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
+from dataclasses import fields
+from statistics import fmean
+from typing import TypeVar
+
+from ..rubric import CONTENT_CRITERIA, DELIVERY_CRITERIA
+from ..verdicts import Content, Delivery, Mark, Unscored, Usage, Validity
+from .protocol import Case, Exchange, Judge, Lineup
+
+Verdict = TypeVar("Verdict")
+
+
+class Panel:
+    def __init__(self, judges: Sequence[Judge]) -> None:
+        names = Counter(judge.name for judge in judges)
+        self.members = {
+            judge.name if names[judge.name] == 1 else f"{judge.name}#{at}": judge
+            for at, judge in enumerate(judges, 1)
+        }
+        self.name = " + ".join(self.members)
+        self.scales = tuple(dict.fromkeys(scale for judge in judges for scale in judge.scales))
+
+    @property
+    def revision(self) -> str:
+        return " + ".join(judge.revision for judge in self.members.values())
+
+    def usage(self) -> Usage | None:
+        return total_usage(self.members.values())
+
+    def validity(self, exchanges: Sequence[Exchange]) -> Iterator[Validity | Unscored]:
+        return _sit(self.members, lambda judge: judge.validity(exchanges), _validity)
+
+    def content(self, cases: Sequence[Case]) -> Iterator[Content | Unscored]:
+        return _sit(self.members, lambda judge: judge.content(cases), _content)
+
+    def delivery(self, cases: Sequence[Case]) -> Iterator[Delivery | Unscored]:
+        return _sit(self.members, lambda judge: judge.delivery(cases), _delivery)
+
+    def tone(self, lineups: Sequence[Lineup]) -> Iterator[tuple[float, ...] | Unscored]:
+        return _sit(self.members, lambda judge: judge.tone(lineups), _cells)
+
+    def discrimination(self, groups: Sequence[tuple[Case, ...]]) -> Iterator[Mark | Unscored]:
+        return _sit(self.members, lambda judge: judge.discrimination(groups), _mark)
+
+    def mark(self, scale: str, cases: Sequence[Case]) -> Iterator[Mark | Unscored]:
+        able = {name: judge for name, judge in self.members.items() if scale in judge.scales}
+        return _sit(able, lambda judge: judge.mark(scale, cases), _mark)
+
+
+def total_usage(judges: Iterable[Judge]) -> Usage | None:
+    usages = [usage for judge in judges if (usage := judge.usage()) is not None]
+    if not usages:
+        return None
+    return Usage(**{f.name: sum(getattr(usage, f.name) for usage in usages) for f in fields(Usage)})
+
+
+def _sit(
+    members: Mapping[str, Judge],
+    ask: Callable[[Judge], Iterable[Verdict | Unscored]],
+    join: Callable[[dict[str, Verdict]], Verdict],
+) -> Iterator[Verdict | Unscored]:
+    for row in zip(*map(ask, members.values()), strict=True):
+        given = dict(zip(members, row, strict=True))
+        # Judges differ in severity, so the mean of the others would be on another scale than other items.
+        if failed := {name: verdict for name, verdict in given.items() if isinstance(verdict, Unscored)}:
+            raw = [f"{name}: {verdict.raw_answer}" for name, verdict in failed.items() if verdict.raw_answer]
+            reasons = [f"{name}: {v.reason.removeprefix(f'{name}: ')}" for name, v in failed.items()]
+            yield Unscored("; ".join(reasons), "\n\n".join(raw) or None)
+        else:
+            yield join(
+                {name: verdict for name, verdict in given.items() if not isinstance(verdict, Unscored)}
+            )
+
+
+def _validity(verdicts: dict[str, Validity]) -> Validity:
+    """Invalid by a majority. On a tie the reply goes on, and content says how poor it is."""
+    reasons = [verdict.invalid_reason for verdict in verdicts.values() if verdict.invalid_reason]
+    return Validity(
+        _commonest(reasons) if 2 * len(reasons) > len(verdicts) else None,
+        _evidence(verdicts),
+        {name: float(verdict.invalid_reason is None) for name, verdict in verdicts.items()},
+    )
+
+
+def _content(verdicts: dict[str, Content]) -> Content:
+    return Content(
+        **_means(verdicts, CONTENT_CRITERIA),
+        strategy_name=_commonest([verdict.strategy_name for verdict in verdicts.values()]),
+        evidence=_evidence(verdicts),
+        panel={name: verdict.score for name, verdict in verdicts.items()},
+    )
+
+
+def _delivery(verdicts: dict[str, Delivery]) -> Delivery:
+    fit, congruence, intensity, prosody = _means(verdicts, DELIVERY_CRITERIA).values()
+    scores = {name: verdict.score for name, verdict in verdicts.items()}
+    return Delivery(fit, congruence, intensity, prosody, _evidence(verdicts), panel=scores)
+
+
+def _cells(verdicts: dict[str, tuple[float, ...]]) -> tuple[float, ...]:
+    return tuple(fmean(cell) for cell in zip(*verdicts.values(), strict=True))
+
+
+def _mark(verdicts: dict[str, Mark]) -> Mark:
+    values = {name: verdict.value for name, verdict in verdicts.items()}
+    mean = fmean(values.values())
+    nearest = min(verdicts.values(), key=lambda verdict: abs(verdict.value - mean))
+    return Mark(nearest.label, mean, _evidence(verdicts), values)
+
+
+def _means(verdicts: Mapping[str, object], criteria: Sequence[str]) -> dict[str, float]:
+    return {name: fmean(getattr(verdict, name) for verdict in verdicts.values()) for name in criteria}
+
+
+def _commonest(names: Sequence[str]) -> str:
+    return Counter(names).most_common(1)[0][0]
+
+
+def _evidence(verdicts: Mapping[str, Validity | Content | Delivery | Mark]) -> str:
+    return "\n".join(f"{name}: {verdict.evidence}" for name, verdict in verdicts.items() if verdict.evidence)
