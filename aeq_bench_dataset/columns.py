@@ -26,7 +26,7 @@ class Columns:
 
     aliases: Mapping[str, tuple[str, ...]]
     required: tuple[str, ...]
-    # A column's own name wins over an alias, except for these: beside `response`, `text` may be the utterance.
+    # A column's own name wins over an alias, except here: beside `response`, `text` may be the utterance.
     contested: tuple[str, ...] = ()
 
     @cached_property
