@@ -25,7 +25,7 @@ def text_of(message: Message) -> str:
 
 def without_system_turn(messages: Sequence[Message]) -> tuple[Message, ...]:
     """The same conversation, with its instructions at the head of the first turn."""
-    instructions = [f"{text_of(message)}\n\n" for message in messages if message.role == "system"]
+    instructions = [text_of(message) for message in messages if message.role == "system"]
     first, *rest = (message for message in messages if message.role != "system")
     return (Message(first.role, (*instructions, *first.parts)), *rest)
 

@@ -55,10 +55,9 @@ _REMEDIES: tuple[tuple[str, dict[str, Any]], ...] = (
     (r"input content or output modality contain audio", {"needs_audio": True}),
     (r"use .?max_completion_tokens", {"limit_field": "max_completion_tokens"}),
     (r"unsupported (value|parameter): .?temperature", {"takes_temperature": False}),
-    (
-        r"only supports? stream|stream\b.{0,30}\b(must|required)|(must|requires?)\b.{0,30}\bstream",
-        {"stream": True, "streamed_format": "wav"},
-    ),
+    (r"requires? stream|stream\b.{0,30}\b(must|required)|must\b.{0,30}\bstream", {"stream": True}),
+    (r"only supports? stream", {"stream": True, "streamed_format": "wav"}),
+    (r"supported values are: .?pcm16", {"streamed_format": "pcm16"}),
     (r"URL does not appear to be valid|data.UR[LI]", {"audio_prefix": "data:;base64,"}),
 )
 

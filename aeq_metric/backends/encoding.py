@@ -12,7 +12,7 @@ import numpy as np
 from aeq_bench_dataset.audio import SPEECH_RATE, Clip, Samples
 from aeq_bench_dataset.errors import InputError
 
-from .checkpoint import QWEN3_OMNI, Checkpoint
+from .checkpoint import QWEN3_OMNI, Checkpoint, first_line
 from .conversation import clips_in, text_of, without_system_turn
 from .protocol import Message
 
@@ -21,15 +21,25 @@ WINDOW_SECONDS = 30
 # A clip ends on a whole step of silence, so that its last frames are the same whatever a batch pads it with.
 # The step is a multiple of Whisper's 10 ms hop, and longer than its 25 ms frame.
 STEP_SECONDS = 0.04
-# Qwen2-Audio fails on a clip that comes to fewer than two tokens of 40 ms.
-SHORTEST_SECONDS = 0.2
+# Qwen3-Omni hears a clip shorter than its chunk of one second differently in a batch than alone.
+SHORTEST_SECONDS = 1
 
 
 def encode(checkpoint: Checkpoint, processor: Any, conversations: Sequence[Sequence[Message]]) -> Any:
+    """A `ValueError` is about one conversation's words, and an `InputError` about every conversation."""
     try:
-        inputs = _encode(checkpoint, processor, conversations)
-    except jinja2.TemplateError:  # some templates know no system turn
-        inputs = _encode(checkpoint, processor, [without_system_turn(messages) for messages in conversations])
+        inputs = _by_template(checkpoint, processor, conversations)
+    except InputError:
+        raise
+    except (ValueError, TypeError, jinja2.TemplateError):
+        try:
+            _by_template(checkpoint, processor, [_with_plain_words(messages) for messages in conversations])
+        except (ValueError, TypeError, jinja2.TemplateError) as error:
+            raise InputError(
+                f"the processor or chat template of {checkpoint.source} cannot take these messages: "
+                f"{first_line(error)}"
+            ) from error
+        raise
     token = getattr(processor, "audio_token_id", None)
     has_features = any(getattr(value, "is_floating_point", bool)() for value in inputs.values())
     for messages, ids in zip(conversations, inputs["input_ids"], strict=True):
@@ -39,6 +49,19 @@ def encode(checkpoint: Checkpoint, processor: Any, conversations: Sequence[Seque
                 'its chat template must place parts of the type "audio"'
             )
     return inputs
+
+
+def _with_plain_words(messages: Sequence[Message]) -> list[Message]:
+    return [
+        Message(m.role, tuple("Hi" if isinstance(part, str) else part for part in m.parts)) for m in messages
+    ]
+
+
+def _by_template(checkpoint: Checkpoint, processor: Any, conversations: Sequence[Sequence[Message]]) -> Any:
+    try:
+        return _encode(checkpoint, processor, conversations)
+    except jinja2.TemplateError:  # some templates know no system turn
+        return _encode(checkpoint, processor, [without_system_turn(messages) for messages in conversations])
 
 
 def _encode(checkpoint: Checkpoint, processor: Any, conversations: Sequence[Sequence[Message]]) -> Any:
@@ -60,7 +83,7 @@ def _content(message: Message, checkpoint: Checkpoint, processor: Any) -> list[d
         if isinstance(part, Clip):
             content += [{"type": "audio", "audio": piece} for piece in _pieces(part, checkpoint, processor)]
         elif content and content[-1]["type"] == "text":
-            content[-1]["text"] = f"{content[-1]['text'].rstrip()}\n\n{part}"
+            content[-1]["text"] = f"{content[-1]['text']}\n\n{part}"
         else:
             content.append({"type": "text", "text": part})
     return content
@@ -75,6 +98,6 @@ def _pieces(clip: Clip, checkpoint: Checkpoint, processor: Any) -> list[Samples]
     samples = np.nan_to_num(clip.samples(rate))
     count = 1 if checkpoint.omni == QWEN3_OMNI else math.ceil(len(samples) / (window * rate - 2 * step))
     return [
-        np.pad(piece, (0, max(-len(piece) % step + step, round(SHORTEST_SECONDS * rate) - len(piece))))
+        np.pad(piece, (0, max(-len(piece) % step + step, SHORTEST_SECONDS * rate - len(piece))))
         for piece in np.array_split(samples, max(count, 1))
     ]

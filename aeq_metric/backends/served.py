@@ -22,7 +22,7 @@ from .completions import Completion, read_stream, read_whole
 from .conversation import clips_in, text_of
 from .dialects import arguments, dialect_for, mended
 from .protocol import Answer, Connection, Failure, Message, Request
-from .setbacks import Setback, setback_of
+from .setbacks import TEXT_ONLY, Setback, setback_of
 
 KEY_VARIABLE = "OPENAI_API_KEY"
 OPENAI_URL = "https://api.openai.com/v1"
@@ -57,7 +57,7 @@ class ServedModel:
         self.speaks = bool(connection.voice)
         self.hears: bool | None = False if text_only else None
 
-        self._lock = threading.Lock()
+        self._lock, self._probing = threading.Lock(), threading.Lock()
         self._jitter = random.Random()
         self._not_before = 0.0
         self._reached = self._answered = self._spoken = False
@@ -131,9 +131,9 @@ class ServedModel:
         )
 
     def _ask(self, client: Any, request: Request, stop: threading.Event) -> Answer | Failure:
-        retries = 0
+        retries, tried = 0, set()
         while not self._waited(stop):
-            dialect = self._dialect
+            tried.add(dialect := self._dialect)
             body = arguments(dialect, self._model, request, self._connection.voice)
             try:
                 completion = _send(client, body)
@@ -147,7 +147,7 @@ class ServedModel:
                     return answer
                 setback = flaw
             self._reached |= setback.kind != "unreachable"
-            if setback.kind == "refused" and mended(dialect, setback.reason) != dialect:
+            if setback.kind == "refused" and mended(dialect, setback.reason) not in tried:
                 self._mend(setback.reason)
             elif (wait := self._wait_after(setback, retries)) is None:
                 return self._give_up(setback, retries + 1)
@@ -168,20 +168,24 @@ class ServedModel:
         self._spoken |= answer.audio is not None
         if request.speak and not self._spoken:
             return Setback("refused", "it answered without speech", "leave out --voice if it has none")
-        # `transformers serve`, known by its MODEL@REVISION, drops audio for a text model without a word.
-        if self.hears is None and "@" in completion.model and clips_in(request.messages):
-            deaf = tuple(Message(message.role, (text_of(message),)) for message in request.messages)
+        if self.hears is None and clips_in(request.messages) and _may_drop_audio(completion):
+            return self._check_hearing(client, request, answer)
+        return None
+
+    def _check_hearing(self, client: Any, request: Request, answer: Answer) -> Setback | None:
+        """Audio that reached the model makes the prompt longer than its words alone."""
+        words = Request(tuple(Message(m.role, (text_of(m),)) for m in request.messages), max_tokens=1)
+        with self._probing:
+            if self.hears:
+                return None
             try:
-                probe = _send(
-                    client, arguments(self._dialect, self._model, Request(deaf, max_tokens=1), None)
-                )
+                probe = _send(client, arguments(self._dialect, self._model, words, None)).answer()
             except Exception as error:
                 return setback_of(error)
-            if 0 < answer.prompt_tokens <= probe.answer().prompt_tokens:
-                remedy = "as a judge, write openai:MODEL,text-only and another judge takes delivery"
-                return Setback("fatal", "it dropped the audio and answered from the text", remedy)
+            if 0 < answer.prompt_tokens <= probe.prompt_tokens:
+                return Setback("fatal", "it dropped the audio and answered from the text", TEXT_ONLY)
             self.hears = True
-        return None
+            return None
 
     def _mend(self, refusal: str) -> None:
         with self._lock:
@@ -213,6 +217,11 @@ class ServedModel:
         if setback.kind == "fatal" or not self._reached or (setback.kind == "refused" and never_works):
             raise InputError(f"{self.name} at {self._address}: {reason}; {setback.remedy}")
         return Failure(f"{self.name}: {reason}" + (f" (tried {tries} times)" if tries > 1 else ""))
+
+
+def _may_drop_audio(completion: Completion) -> bool:
+    """`transformers serve` does so for a text model. It names a model REPO@REVISION, or by its path."""
+    return "@" in completion.model or completion.model.startswith("/") or os.path.isdir(completion.model)
 
 
 def _send(client: Any, body: dict[str, Any]) -> Completion:

@@ -21,14 +21,14 @@ Kind = Literal[
 ]
 
 _UNFIT = r"context.{0,3}(length|size|window)|too (long|large)|maximum.{0,20}length|filter|policy|inspection"
-_TEXT_ONLY = (
+TEXT_ONLY = (
     "if it cannot hear, it cannot be the system under test; as a judge, write openai:MODEL,text-only "
     "and another judge takes delivery"
 )
 # Matched against the server's code and message whatever the status: llama.cpp says the first with a 500.
 _FATAL = {
-    r"audio.{0,20}(not supported|unsupported)|(not support|unsupported).{0,30}audio"
-    r"|not a multimodal model|either text or image_url|at most 0 audio": _TEXT_ONLY,
+    r"audio.{0,20}(not supported|unsupported)|(not support|that support|unsupported).{0,12}audio(?![.\w]\w)"
+    r"|not a multimodal model|either text or image_url|at most 0 audio": TEXT_ONLY,
     r"at most \d+ audio": "let the server take more clips in a request, or send no examples",
     r"insufficient_quota|arrearage": "check the account's credit",
     r"model_not_found|model\b.{0,200}(not found|does not exist)|(invalid|unknown) model|is pinned to": (
@@ -82,7 +82,7 @@ def _of_status(status: int, body: object, headers: Mapping[str, str]) -> Setback
     if status in _FATAL_STATUS:
         return Setback("fatal", reason, _FATAL_STATUS[status])
     for pattern, remedy in _FATAL.items():
-        if (status < 500 or remedy is _TEXT_ONLY) and re.search(pattern, said, re.IGNORECASE):
+        if (status < 500 or remedy is TEXT_ONLY) and re.search(pattern, said, re.IGNORECASE):
             return Setback("fatal", reason, remedy)
     if status >= 500 or status in (408, 409):
         return Setback("passing", reason, wait=retry_after(headers))

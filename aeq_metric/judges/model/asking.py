@@ -126,8 +126,8 @@ class Asker:
                 return _Try(key, question, answer, str(problem))
             both = f"{earlier.text}\n\n[asked again]\n\n{answer.text}"
             return Unscored(f"the judge's answer could not be read, twice: {problem}", both)
-        # A second answer holds only the verdict; its reasons are in the first.
-        reasons = " ".join(without_thinking(earlier.text).split()) if earlier else ""
+        # With nothing before the verdict, the reasons are among its lines, or in the first answer.
+        reasons = " ".join(without_thinking((earlier or answer).text).split())
         reading = replace(reading, reasoning=reading.reasoning or reasons)
         self._cache.put(key, {"reading": asdict(reading), "cost": asdict(self._costs[key])})
         return reading

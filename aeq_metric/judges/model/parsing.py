@@ -54,7 +54,9 @@ def read(answer: str, fields: Sequence[Field], judged: Sequence[str] = ()) -> Re
             raise Unreadable(f"it gives {field.label} twice, and the last may be quoted from the reply")
         values[field.label] = choice
         verdict_starts = min(verdict_starts, start)
-    reasoning = re.sub(r"(?i)(\b(final )?verdicts?\b|\bjson\b|[\s:#{])+$", "", text[:verdict_starts][-4000:])
+    reasoning = re.sub(
+        r"(?i)(\b(final )?verdicts?\b|\bjson\b|[\s:#{\"•-])+$", "", text[:verdict_starts][-4000:]
+    )
     return Reading(values, " ".join(reasoning.split()))
 
 
@@ -67,7 +69,7 @@ def _plain(text: str) -> str:
 def _stated(text: str, field: Field, alone: bool) -> list[tuple[int, str, str | None]]:
     """Wherever the label stands: the position, what follows, and the choice that this is, if any."""
     label = _words(field.label) + ("|verdict" if alone else "")
-    pattern = rf"(?={_LABEL_START}(?P<label>{label}){_AFTER_LABEL}\n?(?P<said>.*))"
+    pattern = rf"(?={_LABEL_START}(?P<label>{label}){_AFTER_LABEL}(?:\n(?!.*:))?(?P<said>.*))"
     found = {
         match.start("label"): match["said"].strip()
         for match in re.finditer(pattern, text, re.IGNORECASE | re.MULTILINE)
