@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import hashlib
 import lzma
 import shutil
 import stat
@@ -14,12 +15,15 @@ from functools import partial
 from pathlib import Path, PurePosixPath, PureWindowsPath
 from typing import IO
 
+from filelock import FileLock
+
 from .errors import InputError
+from .writing import cache_folder
 
 # Several times the whole official release, at the size that its clips are known to have.
 MAX_UNPACKED_BYTES = 4 * 2**30
 MAX_FILES = 20_000
-_SUFFIXES = (".zip", ".tar", ".tar.gz", ".tgz", ".tar.bz2", ".tar.xz")
+SUFFIXES = (".zip", ".tar", ".tar.gz", ".tgz", ".tar.bz2", ".tar.xz")
 _DAMAGE = (zipfile.BadZipFile, tarfile.TarError, zlib.error, lzma.LZMAError, EOFError, RuntimeError)
 
 
@@ -33,7 +37,7 @@ class _Member:
 
 
 def is_archive(path: Path) -> bool:
-    return path.name.lower().endswith(_SUFFIXES)
+    return path.name.lower().endswith(SUFFIXES)
 
 
 def files_in(folder: Path) -> list[Path]:
@@ -44,6 +48,25 @@ def files_in(folder: Path) -> list[Path]:
         if not any(part.startswith((".", "__MACOSX")) for part in path.relative_to(folder).parts)
         and path.is_file()
     )
+
+
+def unpacked(archive: Path) -> Path:
+    """The archive's content, unpacked once into the cache."""
+    facts = archive.stat()
+    key = f"{archive.resolve()} {facts.st_size} {facts.st_mtime_ns}"
+    folder = cache_folder() / "unpacked" / hashlib.sha256(key.encode()).hexdigest()[:24]
+    folder.parent.mkdir(parents=True, exist_ok=True)
+    with FileLock(folder.with_suffix(".lock")):
+        if not folder.is_dir():
+            unfinished = folder.with_suffix(".unfinished")
+            shutil.rmtree(unfinished, ignore_errors=True)
+            unfinished.mkdir()
+            try:
+                unpack(archive, unfinished)
+                unfinished.rename(folder)
+            finally:
+                shutil.rmtree(unfinished, ignore_errors=True)
+    return folder
 
 
 def unpack(

@@ -6,7 +6,8 @@ import hashlib
 import io
 import numbers
 import os
-from collections.abc import Mapping
+from collections.abc import Mapping, Sequence
+from concurrent.futures import ThreadPoolExecutor
 from dataclasses import dataclass, field
 from functools import cached_property
 from pathlib import Path
@@ -18,12 +19,15 @@ import soxr
 from numpy.typing import NDArray
 
 from . import decoding
+from .columns import as_path, is_blank
 from .errors import InputError
 
 Samples = NDArray[np.float32]
 SPEECH_RATE = 16_000
 # More "channels" than any recording has: such an array is a batch of clips, or features.
 MAX_CHANNELS = 64
+# Few, because each may hold ten minutes of samples.
+DECODING_THREADS = 2
 
 
 @dataclass(frozen=True)
@@ -54,6 +58,15 @@ class Clip:
             f"audio of type {type(audio).__name__} cannot be read; give a path, bytes, "
             '{"bytes", "path"} or {"array", "sampling_rate"}'
         )
+
+    @classmethod
+    def in_cell(cls, cell: Any, folder: Path, *, confined: bool = False) -> Clip | None:
+        """From a table's cell, where a path is relative to the table's `folder`. Blank is None."""
+        if isinstance(cell, Mapping) and cell.get("array") is None and cell.keys() & {"bytes", "path"}:
+            cell = cell.get("path") if cell.get("bytes") is None else cell["bytes"]
+        if is_blank(cell):
+            return None
+        return cls.of(as_path(cell.strip(), folder, confined=confined) if isinstance(cell, str) else cell)
 
     @classmethod
     def from_array(cls, array: Any, sampling_rate: Any) -> Clip:
@@ -125,6 +138,20 @@ def to_array(audio: Any, sampling_rate: int = SPEECH_RATE) -> Samples:
     """A row's `audio` as a float32 mono array at `sampling_rate`."""
     decoding.check_rate(sampling_rate)
     return Clip.of(audio).samples(sampling_rate)
+
+
+def faults_of(clips: Sequence[Clip | None]) -> list[InputError | None]:
+    """Why each clip cannot be read, or None. Decoding frees the interpreter, so threads help."""
+
+    def fault(clip: Clip | None) -> InputError | None:
+        try:
+            _ = clip and clip.seconds
+        except InputError as error:
+            return error
+        return None
+
+    with ThreadPoolExecutor(DECODING_THREADS) as pool:
+        return list(pool.map(fault, clips))
 
 
 def pcm_wav(samples: Samples, sampling_rate: int) -> bytes:

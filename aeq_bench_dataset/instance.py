@@ -4,7 +4,7 @@ from __future__ import annotations
 
 import hashlib
 import json
-from dataclasses import dataclass, fields
+from dataclasses import dataclass, fields, replace
 from functools import cached_property
 from typing import Any
 
@@ -77,6 +77,10 @@ class Data:
     @property
     def synthetic(self) -> bool:
         return any("synthetic" in instance.source for instance in self.instances)
+
+    def with_role(self, role: str) -> Data:
+        """With `role` as the assistant's, wherever an instance has none of its own."""
+        return Data(self.name, tuple(replace(one, role=one.role or role.strip()) for one in self.instances))
 
     def first_groups(self, limit: int) -> Data:
         """The first whole groups that hold at most `limit` instances, and always at least one group."""

@@ -2,7 +2,11 @@
 
 from __future__ import annotations
 
+import ctypes
 import os
+import re
+import sys
+from functools import cache
 from typing import TYPE_CHECKING
 
 from aeq_bench_dataset.errors import InputError
@@ -11,30 +15,41 @@ if TYPE_CHECKING:
     import torch
 
 
-def device() -> torch.device:
+def device() -> str:
     """This process's GPU (under `accelerate launch`, its own), else Apple's, else the processor."""
+    if chosen := os.environ.get("AEQ_DEVICE"):
+        if not re.fullmatch(r"cpu|mps|cuda(:\d+)?", chosen):
+            raise InputError(f"AEQ_DEVICE is {chosen!r}; use cpu, mps, cuda or cuda:N")
+        return chosen
+    if os.environ.get("ACCELERATE_USE_CPU", "").lower() in ("1", "true") or not _may_have_gpu():
+        return "cpu"
     import torch
 
-    if chosen := os.environ.get("AEQ_DEVICE"):
-        try:
-            return torch.device(chosen)
-        except RuntimeError as error:
-            raise InputError(f"AEQ_DEVICE is {chosen!r}; use cpu, mps, cuda or cuda:N") from error
-    if os.environ.get("ACCELERATE_USE_CPU", "").lower() in ("1", "true"):
-        return torch.device("cpu")
     if torch.cuda.is_available():
-        return torch.device("cuda", int(os.environ.get("LOCAL_RANK", "0")) % torch.cuda.device_count())
-    return torch.device("mps" if torch.backends.mps.is_available() else "cpu")
+        return f"cuda:{int(os.environ.get('LOCAL_RANK', '0')) % torch.cuda.device_count()}"
+    return "mps" if torch.backends.mps.is_available() else "cpu"
 
 
 def dtype() -> torch.dtype:
     """The fastest float that `device()` has in hardware. Emulated bfloat16 is many times slower."""
     import torch
 
-    kind = device().type
+    kind = device().partition(":")[0]
     if kind == "cuda":
         return torch.bfloat16 if torch.cuda.is_bf16_supported(including_emulation=False) else torch.float16
     if kind == "mps":
         return torch.float16
     has_bfloat16 = getattr(torch.cpu, "_is_avx512_bf16_supported", lambda: False)
     return torch.bfloat16 if has_bfloat16() else torch.float32
+
+
+@cache
+def _may_have_gpu() -> bool:
+    """Whether there is a driver at all. Asking torch takes seconds, which a fully cached run can save."""
+    if sys.platform == "darwin" or os.path.exists("/dev/kfd"):  # Apple's and AMD's
+        return True
+    try:
+        ctypes.CDLL("nvcuda.dll" if os.name == "nt" else "libcuda.so.1")
+    except OSError:
+        return False
+    return True

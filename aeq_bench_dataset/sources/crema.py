@@ -1,0 +1,137 @@
+"""The companion set: CREMA-D's recordings, fetched and verified, in this project's model-written scenes."""
+
+from __future__ import annotations
+
+import csv
+import hashlib
+import http.client
+import json
+import urllib.request
+from collections.abc import Mapping
+from concurrent.futures import ThreadPoolExecutor
+from dataclasses import dataclass, replace
+from pathlib import Path
+
+from ..archives import files_in
+from ..audio import Clip, faults_of
+from ..errors import InputError, listing
+from ..instance import Data, Instance
+from ..writing import cache_folder, write_whole
+
+FOLDER = Path(__file__).parent.parent / "crema"
+MIRRORS = (
+    "https://media.githubusercontent.com/media/CheyneyComputerScience/CREMA-D/"
+    "1658cd342dff90010aa843eaeebd53610a08b1dc/AudioWAV/",
+    "https://gitlab.com/cs-cooper-lab/crema-d-mirror/-/raw/main/AudioWAV/",
+)
+DOWNLOAD_THREADS = 8
+TIMEOUT_SECONDS = 30
+# The longest clip is under 200 kB.
+MAX_CLIP_BYTES = 2**20
+
+
+@dataclass(frozen=True)
+class _Entry:
+    instance: Instance
+    file: str
+    sha256: str
+
+    def is_at(self, path: Path) -> bool:
+        return path.is_file() and Clip(path).digest == self.sha256
+
+
+def read(folder: Path) -> Data:
+    """From a local copy of CREMA-D, or any folder that holds the selected clips."""
+    entries = _entries()
+    by_name: dict[str, list[Path]] = {}
+    for path in files_in(folder):
+        by_name.setdefault(path.name, []).append(path.absolute())
+    paths, problems = {}, []
+    for entry in entries:
+        named = by_name.get(entry.file, [])
+        if good := next(filter(entry.is_at, named), None):
+            paths[entry.file] = good
+        elif named:
+            fault = faults_of([Clip(named[0])])[0]
+            problems.append(str(fault or f"{named[0]} fails its checksum: it is not CREMA-D's original file"))
+        else:
+            problems.append(f"{entry.file} is missing")
+    if problems and not by_name.keys() & {entry.file for entry in entries}:
+        raise InputError(f"{folder} holds none of CREMA-D's clips, such as AudioWAV/{entries[0].file}")
+    if problems:
+        raise listing(f"{folder} does not hold all {len(entries)} clips of crema", problems)
+    return _data(entries, paths)
+
+
+def downloaded(audio: bool) -> Data:
+    """From the cache, after fetching what it lacks where `audio` is needed."""
+    entries, folder = _entries(), cache_folder() / "crema"
+    lacking = [entry for entry in entries if not entry.is_at(folder / entry.file)]
+    if audio and lacking:
+        _download_all(lacking, folder)
+        lacking = []
+    absent = {entry.file for entry in lacking}
+    return _data(entries, {e.file: folder.absolute() / e.file for e in entries if e.file not in absent})
+
+
+def _entries() -> list[_Entry]:
+    with (FOLDER / "scenes.jsonl").open(encoding="utf-8") as file:
+        scenes = {scene["group"]: scene for scene in map(json.loads, file)}
+    with (FOLDER / "selection.csv").open(encoding="utf-8", newline="") as file:
+        rows = list(csv.DictReader(file))
+    entries = []
+    for row in rows:
+        scene = scenes[row["group"]]
+        instance = Instance(
+            id=f"{row['group']}_{row['emotion']}",
+            group=row["group"],
+            text=row["text"],
+            emotion=row["emotion"],
+            context=scene["context"],
+            explanation=scene["tones"][row["emotion"]]["explanation"],
+            reference=scene["tones"][row["emotion"]]["reference"],
+            speaker=row["speaker"],
+            source="crema",
+            listener_share=float(row["listener_share"]),
+        )
+        entries.append(_Entry(instance, row["file"], row["sha256"]))
+    return entries
+
+
+def _data(entries: list[_Entry], paths: Mapping[str, Path]) -> Data:
+    clips = {name: Clip(path) for name, path in paths.items()}
+    return Data("crema", tuple(replace(entry.instance, audio=clips.get(entry.file)) for entry in entries))
+
+
+def _download_all(entries: list[_Entry], folder: Path) -> None:
+    from huggingface_hub import constants
+    from huggingface_hub.utils import tqdm
+
+    if constants.HF_HUB_OFFLINE:
+        raise InputError(
+            f"{len(entries)} of crema's clips are not in the cache, and HF_HUB_OFFLINE is set; "
+            "unset it once, or name a copy of CREMA-D with --data-dir"
+        )
+    pool = ThreadPoolExecutor(DOWNLOAD_THREADS)
+    try:
+        done = pool.map(lambda entry: _download(entry, folder), entries)
+        list(tqdm(done, total=len(entries), desc="Downloading CREMA-D clips", disable=None))
+    finally:
+        pool.shutdown(cancel_futures=True)
+
+
+def _download(entry: _Entry, folder: Path) -> None:
+    reasons = []
+    for mirror in MIRRORS * 2:
+        try:
+            with urllib.request.urlopen(mirror + entry.file, timeout=TIMEOUT_SECONDS) as response:
+                content = response.read(MAX_CLIP_BYTES)
+        except (OSError, http.client.HTTPException) as error:
+            reasons.append(f"{mirror}: {error}")
+            continue
+        if hashlib.sha256(content).hexdigest() == entry.sha256:
+            write_whole(folder / entry.file, content)
+            return
+        reasons.append(f"{mirror}: the file fails its checksum")
+    remedy = "Try again (what has arrived is kept), or name a copy of CREMA-D with --data-dir."
+    raise listing(f"{entry.file} could not be downloaded", list(dict.fromkeys(reasons)), remedy)

@@ -1,0 +1,96 @@
+"""Instances as rows: a user's own file, an exported folder, or rows handed over in Python."""
+
+from __future__ import annotations
+
+import warnings
+from collections.abc import Mapping, Sequence
+from dataclasses import replace
+from pathlib import Path
+from typing import Any
+
+from ..archives import files_in
+from ..audio import Clip, faults_of
+from ..columns import Columns, as_number, as_text
+from ..errors import InputError, listing
+from ..instance import Data, Instance, emotion_named
+from ..tables import read_table
+
+COLUMNS = Columns(
+    {
+        "id": ("instance_id", "item_id", "sample_id"),
+        "group": ("group_id",),
+        "emotion": ("tone", "emotion_label"),
+        "text": ("utterance", "sentence", "transcript"),
+        "context": ("situation",),
+        "explanation": (),
+        "reference": ("reference_reply", "reference_response"),
+        "audio": ("wav_path", "audio_path", "audio_file", "wav", "file_name"),
+        "speaker": ("speaker_id",),
+        "source": (),
+        "role": (),
+        "listener_share": (),
+    },
+    required=("id", "text"),
+)
+_PLAIN_TEXT = ("context", "explanation", "reference", "speaker", "source", "role")
+
+
+def exported_files(folder: Path) -> list[Path]:
+    """The Parquet files of a folder that `aeq export` wrote, or of a copy of one."""
+    return [path for path in files_in(folder) if path.match("data/test-*.parquet")]
+
+
+def read(paths: Sequence[Path], audio: bool) -> Data:
+    """With `audio=False`, a clip that cannot be read is left off with a warning, since none is needed."""
+    problems: list[str] = []
+    found: dict[str, tuple[str, Instance]] = {}
+    for path in paths:
+        table = read_table(path, COLUMNS)
+        problems += table.problems
+        for row in table.rows:
+            try:
+                instance = instance_of(row.values, path.parent)
+            except InputError as error:
+                problems.append(f"{row.where}: {error}")
+                continue
+            if instance.id in found:
+                problems.append(
+                    f"{row.where}: duplicate id {instance.id!r}, first at {found[instance.id][0]}"
+                )
+            else:
+                found[instance.id] = (row.where, instance)
+    faults = dict(zip(found, faults_of([instance.audio for _, instance in found.values()]), strict=True))
+    unreadable = [f"{found[id_][0]}: {fault}" for id_, fault in faults.items() if fault]
+    if problems or (audio and unreadable):
+        raise listing("The instances cannot be used", problems + (unreadable if audio else []))
+    if unreadable:
+        warnings.warn(
+            f"going on without {len(unreadable)} of the users' clips; {unreadable[0]}", stacklevel=2
+        )
+    return data_of([replace(one, audio=None) if faults[one.id] else one for _, one in found.values()])
+
+
+def data_of(instances: Sequence[Instance]) -> Data:
+    """Named by its rows' `source`, so that a copy or an export has the signature of its original."""
+    sources = {instance.source for instance in instances}
+    return Data((sources.pop() if len(sources) == 1 else "") or "custom", tuple(instances))
+
+
+def instance_of(values: Mapping[str, Any], folder: Path) -> Instance:
+    """One row whose keys `COLUMNS` has picked."""
+    id_, text = as_text(values.get("id"), "id"), as_text(values.get("text"), "text")
+    if not id_ or not text:
+        raise InputError(f"the row has no {'text (the utterance)' if id_ else 'id'}")
+    emotion = as_text(values.get("emotion"), "emotion")
+    share = as_number(values.get("listener_share"), "listener_share")
+    if share is not None and not 0 <= share <= 1:
+        raise InputError(f"the listener_share is {share:g}, not a share from 0 to 1")
+    return Instance(
+        id=id_,
+        group=as_text(values.get("group"), "group") or id_,
+        text=text,
+        emotion=emotion_named(emotion) if emotion else None,
+        audio=Clip.in_cell(values.get("audio"), folder),
+        listener_share=share,
+        **{name: as_text(values.get(name), name) for name in _PLAIN_TEXT},
+    )

@@ -1,0 +1,1 @@
+"""Collecting replies from a system under test: what `aeq run` does."""

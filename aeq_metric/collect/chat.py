@@ -1,0 +1,53 @@
+"""A system that is an audio chat model: `openai:MODEL` or `hf:REPO_OR_FOLDER`."""
+
+from __future__ import annotations
+
+from collections.abc import Iterable, Iterator
+from typing import Any
+
+from aeq_bench_dataset.audio import SPEECH_RATE, Clip
+from aeq_bench_dataset.errors import InputError
+
+from ..backends import connect
+from ..backends.protocol import Connection, Failure, Message, Request
+from ..replies import Reply
+from .protocol import Sampling, Turn
+
+
+class ChatSystem:
+    def __init__(self, spec: str, connection: Connection, sampling: Sampling, speak: bool | None) -> None:
+        self._model = connect(spec, connection)
+        if self._model.hears is False:
+            raise InputError(
+                f"{self._model.name} cannot hear audio; test it as `--model cascade --chat SPEC`"
+            )
+        self._sampling = sampling
+        self._speak = self._model.speaks if speak is None else speak
+        self._voice = connection.voice if self._speak else None
+
+    def settings(self) -> dict[str, Any]:
+        return {
+            "model": self._model.name,
+            "revision": self._model.revision,
+            "speak": self._speak,
+            "voice": self._voice,
+        }
+
+    def reply(self, turns: Iterable[Turn]) -> Iterator[tuple[int, Reply | Failure]]:
+        requests = (
+            request(self._sampling, turn, Clip.from_array(turn.samples, SPEECH_RATE), speak=self._speak)
+            for turn in turns
+        )
+        for position, answer in self._model.answer(requests):
+            yield (
+                position,
+                answer if isinstance(answer, Failure) else Reply(answer.text.strip(), answer.audio),
+            )
+
+
+def request(sampling: Sampling, turn: Turn, utterance: str | Clip, *, speak: bool = False) -> Request:
+    """The prompt as the system message; the context, then the utterance, as the user's."""
+    context = (f"Context: {turn.context}\n",) if turn.context else ()
+    system = (Message("system", (sampling.prompt,)),) if sampling.prompt else ()
+    messages = (*system, Message("user", (*context, utterance)))
+    return Request(messages, sampling.temperature, turn.seed, sampling.max_tokens, speak)

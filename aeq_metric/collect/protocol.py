@@ -1,0 +1,41 @@
+"""All that a system under test is given. An id, a file name or a transcript would give the tone away."""
+
+from __future__ import annotations
+
+from collections.abc import Iterable, Iterator
+from dataclasses import dataclass
+from typing import TYPE_CHECKING, Any, Protocol
+
+if TYPE_CHECKING:
+    from aeq_bench_dataset.audio import Samples
+
+    from ..backends.protocol import Failure
+    from ..replies import Reply
+
+# It says nothing of tone or feeling: whether a system attends to them unasked is what is measured.
+DEFAULT_PROMPT = (
+    "You are a voice assistant. Reply to what the user says, briefly, as you would in conversation."
+)
+
+
+@dataclass(frozen=True)
+class Turn:
+    context: str  # led by the assistant's role, where there is one
+    samples: Samples  # mono, at `audio.SPEECH_RATE`
+    seed: int
+
+
+@dataclass(frozen=True)
+class Sampling:
+    prompt: str = DEFAULT_PROMPT
+    temperature: float = 0.0
+    seed: int = 0
+    max_tokens: int = 512
+
+
+class System(Protocol):
+    def settings(self) -> dict[str, Any]:
+        """What tells this system from another, starting with `model`. It is saved, so it holds no secret."""
+
+    def reply(self, turns: Iterable[Turn]) -> Iterator[tuple[int, Reply | Failure]]:
+        """Each turn's position and outcome, as they finish."""

@@ -1,0 +1,158 @@
+"""Putting every instance to a system, writing each reply as it comes, and resuming."""
+
+from __future__ import annotations
+
+from collections.abc import Iterator, Sequence
+from contextlib import ExitStack
+from dataclasses import asdict, dataclass, replace
+from functools import partial
+from pathlib import Path
+from typing import Any
+
+from aeq_bench_dataset.audio import Clip
+from aeq_bench_dataset.columns import as_text
+from aeq_bench_dataset.errors import InputError, listing
+from aeq_bench_dataset.instance import Data, Instance
+from aeq_bench_dataset.text_files import parse_json, read_text
+from aeq_bench_dataset.writing import append_line, claimed, drop_torn_line, file_name, json_lines, write_whole
+
+from ..backends.protocol import Failure
+from ..cache import key_of
+from ..processes import Processes
+from ..replies import Reply
+from ..stages.progress import Progress
+from . import record
+from .protocol import Sampling, System, Turn
+from .record import REPLIES, Record
+
+# A system that has failed this often and not answered once is broken or down, not unlucky.
+FAILURES_BEFORE_STOPPING = 20
+# Several processes hand their replies to the first after this many turns each: what a kill can cost.
+TURNS_A_ROUND = 16
+
+Outcome = tuple[Instance, Reply | Failure]
+
+
+@dataclass(frozen=True)
+class Collected:
+    answered: int
+    resumed: int  # of those, how many an earlier run had left
+    failures: dict[str, str]
+
+
+def collect(
+    system: System,
+    data: Data,
+    wanted: Data,
+    sampling: Sampling,
+    role: str,
+    folder: Path,
+    processes: Processes,
+    progress: Progress,
+) -> Collected:
+    """Fill `folder` with replies to `wanted`, which is all of `data` or its first groups."""
+    if mute := [instance.id for instance in wanted.instances if instance.audio is None]:
+        raise listing("A system must hear the user, and these instances have no audio", mute)
+    settings = {**system.settings(), **asdict(sampling), "role": role}
+    sounds = key_of(sorted((one.id, one.audio.digest) for one in data.instances if one.audio))[:16]
+    run = Record(record.FORMAT, data.name, data.fingerprint, sounds, settings, complete=False)
+    with ExitStack() as stack:
+
+        def begin() -> dict[str, Any]:
+            stack.enter_context(claimed(folder, "run", beside=("result",)))
+            return _earlier_rows(folder, run)
+
+        rows = processes.each(lambda: begin() if processes.leads else {})[0]
+        left = [instance for instance in wanted.instances if instance.id not in rows]
+        left.sort(key=lambda instance: key_of("order", sampling.seed, instance.id))
+        total, failures = len(wanted.instances), {}
+        answered = resumed = total - len(left)
+        progress("replies", answered, total)
+        for instance, outcome in _outcomes(system, left, sampling.seed, processes):
+            if isinstance(outcome, Failure):
+                failures[instance.id] = outcome.reason
+                if len(failures) >= FAILURES_BEFORE_STOPPING and answered == resumed:
+                    break
+                continue
+            answered += 1
+            if processes.leads:
+                rows[instance.id] = _saved(instance.id, outcome, folder)
+                progress("replies", answered, total)
+        if processes.leads:
+            # In the data's order, so that the file does not show where a run was stopped.
+            write_whole(
+                folder / REPLIES, json_lines(rows[one.id] for one in data.instances if one.id in rows)
+            )
+            replace(run, complete=answered == total).save(folder)
+    return Collected(answered, resumed, failures)
+
+
+def _earlier_rows(folder: Path, run: Record) -> dict[str, Any]:
+    """The finished replies that the folder holds, once it is sure that they are of this run."""
+    path, earlier = folder / REPLIES, record.beside(folder)
+    if earlier is None and path.exists():
+        raise InputError(f"{path} has no {record.RECORD} to say how it was made; name another folder")
+    drop_torn_line(path)
+    lines = read_text(path).split("\n") if path.exists() else []
+    rows = {}
+    for number, line in enumerate(lines, 1):
+        try:
+            if line.strip() and (
+                (row := parse_json(line)).get("audio") is None or (folder / row["audio"]).is_file()
+            ):
+                rows[row["id"]] = row
+        except (ValueError, KeyError, TypeError, AttributeError) as error:
+            raise InputError(
+                f"{path}, line {number} is damaged; delete the line to ask for it again"
+            ) from error
+    # A run that got no reply at all, as with a mistyped model, leaves nothing to mix up.
+    if earlier and rows and (differences := earlier.differences(run)):
+        raise listing(
+            f"{folder} holds another run, which this one cannot resume", differences, "Name another --out."
+        )
+    run.save(folder)
+    write_whole(path, json_lines(rows.values()))
+    return rows
+
+
+def _outcomes(
+    system: System, instances: Sequence[Instance], seed: int, processes: Processes
+) -> Iterator[Outcome]:
+    if processes.count == 1:
+        yield from _asked(system, instances, seed)
+        return
+    size = TURNS_A_ROUND * processes.count
+    for start in range(0, len(instances), size):
+        asked = _asked(system, processes.share(instances[start : start + size]), seed)
+        for part in processes.each(partial(list, asked)):
+            yield from part
+
+
+def _asked(system: System, instances: Sequence[Instance], seed: int) -> Iterator[Outcome]:
+    for position, outcome in system.reply(_turn(instance, seed) for instance in instances):
+        yield instances[position], outcome if isinstance(outcome, Failure) else _checked(outcome)
+
+
+def _turn(instance: Instance, seed: int) -> Turn:
+    role = f"The assistant's role: {instance.role}\n" if instance.role else ""
+    own_seed = int(key_of("turn", seed, instance.id)[:7], 16)
+    return Turn((role + instance.context).strip(), Clip.of(instance.audio).samples(), own_seed)
+
+
+def _checked(reply: Reply) -> Reply | Failure:
+    """With its audio read at once, since a system may write its next reply over the same file."""
+    try:
+        if reply.audio:
+            reply.audio.decode()
+        return Reply(as_text(reply.text, "reply"), Clip(reply.audio.read()) if reply.audio else None)
+    except InputError as error:
+        return Failure(str(error))
+
+
+def _saved(id_: str, reply: Reply, folder: Path) -> dict[str, Any]:
+    row = {"id": id_, "text": reply.text}
+    if reply.audio:
+        row["audio"] = f"audio/{file_name(id_)}{reply.audio.suffix}"
+        write_whole(folder / row["audio"], reply.audio.read())
+    append_line(folder / REPLIES, row)
+    return row

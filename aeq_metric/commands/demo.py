@@ -1,0 +1,28 @@
+from __future__ import annotations
+
+import shlex
+from pathlib import Path
+from typing import Annotated
+
+import typer
+
+from .output import progress_shown, show
+
+
+def demo(out: Annotated[Path, typer.Option(help="Where the three results go.")] = Path("aeq-demo")) -> None:
+    """Score three scripted example systems on the synthetic sample."""
+    from ..demo import NOTE, SYSTEMS, score_demo
+    from .tables import show_side_by_side
+
+    with progress_shown() as progress:
+        results = score_demo(out, progress)
+    show(NOTE)
+    for name, description in SYSTEMS.items():
+        show(f"  {name}: {description}")
+    show_side_by_side(results)
+    show(
+        "Scores run from 0 to 1, with 95% intervals. A system that ignores tone has a swap accuracy near 0.50."
+    )
+    show(f"Signature: {results[0].summary.signature}")
+    show(f"\nRead {out / 'report.html'}, or hear them side by side:")
+    show(f"  aeq space {shlex.join(str(out / result.name) for result in results)}")

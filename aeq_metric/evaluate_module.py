@@ -1,0 +1,132 @@
+"""What the four `evaluate` scripts share. Each names its stages, and nothing else."""
+
+from __future__ import annotations
+
+import json
+import uuid
+from collections.abc import Sequence
+from dataclasses import asdict
+from pathlib import Path
+from typing import Any, ClassVar
+
+import datasets
+import evaluate
+
+from aeq_bench_dataset.audio import Clip
+from aeq_bench_dataset.errors import InputError, listing
+from aeq_bench_dataset.instance import Instance
+
+from .predictions import instance_in, reply_in, side_by_side
+from .replies import Reply
+from .results import Result, item_json
+from .scoring import score
+
+CITATION = """@misc{luo2026aeqbench,
+  title = {{AEQ-Bench}: Measuring Empathy of Omni-Modal Large Models},
+  author = {Luo and others},
+  year = {2026},
+  eprint = {2601.10513},
+  archivePrefix = {arXiv}
+}"""
+INPUTS = """
+Args:
+    predictions: for each reference, a string, or a dict with `text`, `audio` or both.
+    references: dataset rows, with at least `id` and `text`.
+    judge: "embedded" (default), "openai:MODEL" or "hf:REPO_OR_FOLDER"; a list is a panel.
+    details: also return `items` and `signature`.
+    Other arguments go to `aeq_metric.score`.
+Returns:
+    A flat dict of numbers. A key that does not apply is absent.
+"""
+
+
+class AeqMetric(evaluate.Metric):
+    """`evaluate` stores what is added in typed columns, so both inputs are packed as JSON and bytes."""
+
+    stages: ClassVar[tuple[str, ...]]
+
+    def __init__(self, *args: Any, **kwargs: Any) -> None:
+        # Two metrics of one id would share a cache file. Only distributed evaluation wants that.
+        if kwargs.get("experiment_id") is None and kwargs.get("num_process", 1) == 1:
+            kwargs["experiment_id"] = uuid.uuid4().hex
+        super().__init__(*args, **kwargs)
+
+    def _info(self) -> evaluate.MetricInfo:
+        packed = {"json": datasets.Value("string"), "audio": datasets.Value("large_binary")}
+        return evaluate.MetricInfo(
+            description=self.__doc__ or "",
+            citation=CITATION,
+            inputs_description=INPUTS,
+            features=datasets.Features({"predictions": packed, "references": datasets.Value("string")}),
+        )
+
+    def add(self, *, prediction: Any = None, reference: Any = None) -> None:
+        """Keep one prediction and its dataset row for `compute`."""
+        self.add_batch(predictions=[prediction], references=[reference])
+
+    def add_batch(self, *, predictions: Any = None, references: Any = None) -> None:
+        """Keep predictions and their dataset rows for `compute`."""
+        replies, rows, problems = [], [], []
+        for position, (prediction, reference) in enumerate(side_by_side(predictions, references)):
+            try:
+                instance = instance_in(reference)
+                replies.append(_packed(reply_in(prediction, instance.id)))
+                rows.append(json.dumps(instance.without_audio()))
+            except InputError as error:
+                problems.append(f"row {position}: {error}")
+        if problems:
+            raise listing("The predictions cannot be scored", problems)
+        super().add_batch(predictions=replies, references=rows)
+
+    def _compute(
+        self,
+        predictions: Sequence[dict[str, Any]],
+        references: Sequence[str],
+        details: bool = False,
+        **options: Any,
+    ) -> dict[str, Any]:
+        instances = [Instance(**json.loads(row)) for row in references]
+        result = score(list(map(_unpacked, predictions)), instances, **{"stages": self.stages, **options})
+        if not details:
+            return flat(result)
+        items = [item_json(item) for item in result.items]
+        return {**flat(result), "items": items, "signature": asdict(result.summary.signature)}
+
+
+def flat(result: Result) -> dict[str, float]:
+    """The summary as a `Trainer` can log it."""
+    summary, tone = result.summary, result.summary.tone
+    numbers: dict[str, float | None] = {}
+    for name in ("overall", "validity", "content", "delivery"):
+        if estimate := getattr(summary, name):
+            numbers |= {name: estimate.mean, f"{name}_low": estimate.low, f"{name}_high": estimate.high}
+    numbers |= {name: one.mean for name, one in (summary.criteria | summary.paper).items() if one}
+    if tone:
+        numbers |= {f"tone_{name}": getattr(tone, name) for name in ("accuracy", "low", "high", "p_value")}
+        numbers["discrimination"] = tone.discrimination
+    numbers |= {f"n_{reason}": count for reason, count in summary.invalid_reasons.items()}
+    numbers["template_share"] = summary.template_share
+    numbers["word_error_rate"] = summary.word_error_rate.mean if summary.word_error_rate else None
+    numbers |= {"speaks": int(summary.speaks), "n": summary.n, "n_unscored": summary.n_unscored}
+    return {name: number for name, number in numbers.items() if number is not None}
+
+
+def _packed(reply: Reply | None) -> dict[str, Any]:
+    """A file is read now, since a training loop may write its next reply over it."""
+    if reply is None or reply.audio is None:
+        return {"json": json.dumps(reply and {"text": reply.text}), "audio": None}
+    try:
+        reply.audio.decode()
+    except InputError:
+        # Left as it is, for `score` to report with all the others or to count as silence.
+        if isinstance(reply.audio.source, Path):
+            return {"json": json.dumps({"text": reply.text, "path": str(reply.audio.source)}), "audio": None}
+    return {"json": json.dumps({"text": reply.text}), "audio": reply.audio.read()}
+
+
+def _unpacked(row: dict[str, Any]) -> Reply | None:
+    reply = json.loads(row["json"])
+    if reply is None:
+        return None
+    audio = reply.get("path", row["audio"])
+    return Reply(reply["text"], None if audio is None else Clip.of(audio))

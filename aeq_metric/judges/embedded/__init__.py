@@ -1,0 +1,1 @@
+"""The default judge: small fitted models that run on a CPU, with no key."""

@@ -1,0 +1,56 @@
+"""Stage 3: are the words right? Also what only a whole system's replies can show."""
+
+from __future__ import annotations
+
+import math
+from collections import Counter
+from collections.abc import Mapping, Sequence
+from functools import partial
+
+from ..items import Item
+from ..judges.protocol import Case, Judge
+from ..rubric import PAPER_SCALES
+from ..verdicts import Content, Mark, Unscored
+from .progress import Progress, answers
+from .words import tokens
+
+# A phrase is three words. It is stock when it also occurs in this share of the other groups, which a
+# system with up to twenty templates reaches, and a reply is a template when stock phrases cover most of it.
+PHRASE_WORDS = 3
+STOCK_IN_GROUPS = 0.05
+TEMPLATE_COVER = 0.75
+
+
+def judge_content(
+    cases: Mapping[str, Case], judge: Judge, progress: Progress | None
+) -> dict[str, Content | Unscored]:
+    return answers("content", judge.content, cases, progress)
+
+
+def mark_paper_scale(
+    scale: str, cases: Mapping[str, Case], judge: Judge, progress: Progress | None
+) -> dict[str, Mark | Unscored]:
+    able = {id_: case for id_, case in cases.items() if case.audio or not PAPER_SCALES[scale].heard}
+    return answers(scale, partial(judge.mark, scale), able, progress)
+
+
+def template_share(items: Sequence[Item]) -> float | None:
+    """The share of valid replies made of phrases that the system also uses in other groups."""
+    replies = [(item.group, _phrases(item.reply or "")) for item in items if item.valid]
+    groups = len({group for group, _ in replies})
+    if groups < 2:
+        return None
+    used = {(group, phrase) for group, phrases in replies for phrase in phrases}
+    in_groups = Counter(phrase for _, phrase in used)
+    others_needed = math.ceil(STOCK_IN_GROUPS * (groups - 1))
+    templates = 0
+    for _, phrases in replies:
+        stock = [at for at, phrase in enumerate(phrases) if in_groups[phrase] > others_needed]
+        covered = {at + step for at in stock for step in range(PHRASE_WORDS)}
+        templates += len(covered) >= TEMPLATE_COVER * (len(phrases) + PHRASE_WORDS - 1)
+    return templates / len(replies)
+
+
+def _phrases(text: str) -> list[tuple[str, ...]]:
+    words = tokens(text) or [text]
+    return [tuple(words[at : at + PHRASE_WORDS]) for at in range(max(1, len(words) - PHRASE_WORDS + 1))]
