@@ -11,6 +11,7 @@ import numpy as np
 
 from .whisper import checkpoint, engine
 from .whisper.checkpoint import Floats
+from .whisper.window import Window
 
 if TYPE_CHECKING:
     from tokenizers import Tokenizer
@@ -20,7 +21,9 @@ END, START, ENGLISH, TRANSCRIBE, NO_SPEECH, NO_TIMESTAMPS = 50257, 50258, 50259,
 LANGUAGES = slice(ENGLISH, 50358)
 # The decoder's 448 positions, less the prompt.
 MOST_TOKENS = 444
-# In logits. Replies are nearly all English, and on a word or two Whisper's guess is little better than chance.
+# More tokens a second than anyone speaks. Some scripts take three tokens for a letter.
+ENGLISH_RATE, OTHER_RATE = 10, 30
+# In logits. Nearly all replies are English, and on a word or two Whisper's guess is poor.
 ENGLISH_PRIOR = 2.0
 
 
@@ -28,30 +31,32 @@ ENGLISH_PRIOR = 2.0
 class Attempt:
     tokens: tuple[int, ...]
     finished: bool  # it stopped by itself
-    english: bool
+    language: int  # its token
     confidence: float  # mean log-probability of its tokens
     no_speech: float  # Whisper's probability that nobody speaks
 
 
-def attempt(mel: Floats, most_tokens: int) -> Attempt:
-    step = engine().start(mel)
+def attempt(window: Window, seconds: float, language: int | None) -> Attempt:
+    """Read `seconds` of speech, in `language` if that is known."""
+    step = engine().start(window)
     logits = step(START)
     no_speech = float(np.exp(_log_probability(logits, NO_SPEECH)))
     logits[ENGLISH] += ENGLISH_PRIOR
     # Told the wrong language, Whisper translates.
-    language = ENGLISH + int(logits[LANGUAGES].argmax())
+    language = language or ENGLISH + int(logits[LANGUAGES].argmax())
+    most = min(MOST_TOKENS, (seconds + 1) * (ENGLISH_RATE if language == ENGLISH else OTHER_RATE))
     step(language)
     step(TRANSCRIBE)
     tokens: list[int] = []
     token, total = NO_TIMESTAMPS, 0.0
-    while token != END and len(tokens) < min(most_tokens, MOST_TOKENS):
+    while token != END and len(tokens) < most:
         logits = step(token)[: END + 1]
         logits[_suppressed(first=not tokens)] = -np.inf
         token = int(logits.argmax())
         total += _log_probability(logits, token)
         tokens.append(token)
     text = tuple(token for token in tokens if token != END)
-    return Attempt(text, token == END, language == ENGLISH, total / len(tokens), no_speech)
+    return Attempt(text, token == END, language, total / len(tokens), no_speech)
 
 
 def text_of(tokens: tuple[int, ...]) -> str:

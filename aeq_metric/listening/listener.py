@@ -14,6 +14,7 @@ from ..cache import Cache, key_of
 from ..judges.embedded import voice
 from ..verdicts import Hearing
 from .transcription import recogniser, words_of
+from .whisper import precision
 
 # Each worker holds one decoded clip, and beyond this many they mostly wait for the interpreter.
 MOST_WORKERS = 8
@@ -46,7 +47,7 @@ def transcribe(clip: Clip) -> str:
 
 def _listen_to(clip: Clip, transcribe: bool, cache: Cache) -> Hearing:
     samples = None
-    key = key_of("hearing", clip.digest, voice.revision(), recogniser())
+    key = key_of("hearing", clip.digest, voice.revision(), precision())
     if (kept := cache.get(key)) is not None:
         hearing = Hearing(**kept)
     else:

@@ -3,25 +3,22 @@
 from __future__ import annotations
 
 import numpy as np
-from numpy.typing import NDArray
 
 from ..judges.embedded.voice.spectrum import FRAME_RATE, Floats, speech_power
 
-Indices = NDArray[np.intp]
-
 # Far enough under the loudest vowel to keep a sentence that is 30 dB softer than the one before.
 SILENT_DB = 55.0
-# Speech rises and falls by more than this within half a second, even under noise as loud as itself.
+# Speech rises and falls by more than this within two seconds, even under noise as loud as itself.
 # Hiss, hum and tones do not.
-STEADY_DB, STEADY_FRAMES = 5.0, FRAME_RATE // 2
+STEADY_DB, STEADY_FRAMES = 5.0, 2 * FRAME_RATE
 # A click or a pop is over sooner than the shortest syllable.
 SOUND_FRAMES = 7
 # Kept on either side of a sound, so no pause is longer than twice this and no soft consonant is lost.
 MARGIN_FRAMES = 20
 # Whisper's window is 30 s. It skips sentences less often in shorter ones, which also cost less.
 LONGEST_FRAMES = 20 * FRAME_RATE
-# The span over which a cut is quiet: longer than the closure of a stop consonant inside a word.
-CUT_FRAMES = 21
+# A cut is quiet over both spans: the first outlasts a stop consonant, the second tells a full stop from a comma.
+CUT_FRAMES = (13, 2 * MARGIN_FRAMES)
 
 
 def without_silence(power: Floats) -> Floats:
@@ -29,11 +26,9 @@ def without_silence(power: Floats) -> Floats:
     from scipy.ndimage import maximum_filter1d, median_filter, minimum_filter1d
 
     level = median_filter(_decibels(power), 2 * SOUND_FRAMES - 1, mode="nearest")
-    # Steady sound is level on at least one side of each of its frames, also where it starts and stops.
-    swing = maximum_filter1d(level, STEADY_FRAMES) - minimum_filter1d(level, STEADY_FRAMES)
-    steady = maximum_filter1d(swing < STEADY_DB, STEADY_FRAMES)
-    above_floor = level > minimum_filter1d(level, 4 * STEADY_FRAMES) + STEADY_DB
-    sound = (level > level.max() - SILENT_DB) & above_floor & ~steady
+    highest = maximum_filter1d(level, STEADY_FRAMES, mode="constant", cval=np.inf)
+    steady = maximum_filter1d(highest - minimum_filter1d(level, STEADY_FRAMES) < STEADY_DB, STEADY_FRAMES)
+    sound = (level > level.max() - SILENT_DB) & ~steady
     sound = minimum_filter1d(sound, SOUND_FRAMES)
     return power[maximum_filter1d(sound, SOUND_FRAMES + 2 * MARGIN_FRAMES)]
 
@@ -50,7 +45,8 @@ def halves(power: Floats) -> tuple[Floats, Floats]:
     from scipy.ndimage import uniform_filter1d
 
     level = _decibels(power)
-    level = uniform_filter1d(np.maximum(level, level.max() - SILENT_DB), CUT_FRAMES)
+    level = np.maximum(level, level.max() - SILENT_DB)
+    level = np.mean([uniform_filter1d(level, span) for span in CUT_FRAMES], axis=0)
     quarter = len(power) // 4
     middle = level[quarter : len(power) - quarter]
     # Among equally deep pauses the most central one wins.

@@ -10,18 +10,19 @@ from typing import Protocol
 from aeq_bench_dataset import InputError
 
 from .checkpoint import Floats
+from .window import Window
 
 _lock = threading.Lock()
 _engines: dict[tuple[str, str], Engine] = {}
 
 
 class Engine(Protocol):
-    """Safe across threads. `mel` is (frames, 80), with at most 3,000 frames."""
+    """Safe across threads."""
 
     def layer_outputs(self, mel: Floats, count: int) -> Floats:
-        """The states after each of the encoder's first layers: (half as many frames, count, 512)."""
+        """From (frames, 80), the states after the encoder's first layers: (frames / 2, count, 512)."""
 
-    def start(self, mel: Floats) -> Callable[[int], Floats]:
+    def start(self, window: Window) -> Callable[[int], Floats]:
         """A decoder for this audio. It is given one token a call, and returns the logits of the next."""
 
 

@@ -10,6 +10,7 @@ from numpy.typing import NDArray
 from aeq_bench_dataset import InputError
 
 Floats = NDArray[np.float32]
+Indices = NDArray[np.intp]
 
 REPO = "openai/whisper-base"
 REVISION = "e37978b90ca9030d5170a5c07aadb050351a65bb"

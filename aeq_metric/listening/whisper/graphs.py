@@ -17,15 +17,15 @@ AUDIO, PAST = [f"audio_{part}" for part in PARTS], [f"past_{part}" for part in P
 
 
 def layer_outputs(count: int) -> bytes:
-    """`mel` to the output of each of the encoder's first layers."""
+    """`mel` and `positions` to the output of each of the encoder's first layers."""
     graph = _Graph()
     return graph.serialised(_encoder(graph, count))
 
 
 def audio_encoder() -> bytes:
-    """`mel` to `AUDIO`."""
+    """`mel`, `positions` and `bias` to `AUDIO`."""
     graph = _Graph()
-    states = graph.norm(_encoder(graph, LAYERS)[-1], "encoder.layer_norm")
+    states = graph.norm(_encoder(graph, LAYERS, graph.input("bias", 4))[-1], "encoder.layer_norm")
     outputs = []
     for layer in range(LAYERS):
         for part in graph.projections(states, f"decoder.layers.{layer}.encoder_attn", "kv"):
@@ -35,9 +35,10 @@ def audio_encoder() -> bytes:
 
 
 def decoder_step() -> bytes:
-    """One token's `embedding`, `AUDIO` and `PAST`, to the next token's logits and the new `PAST`."""
+    """One token's `embedding`, `bias`, `AUDIO` and `PAST`, to the next token's logits and the new `PAST`."""
     graph = _Graph()
     states = graph.input("embedding", 3)
+    bias = graph.input("bias", 4)
     presents = []
     for layer in range(LAYERS):
         name, pair = f"decoder.layers.{layer}", slice(2 * layer, 2 * layer + 2)
@@ -52,28 +53,27 @@ def decoder_step() -> bytes:
         query = graph.linear(
             graph.norm(states, f"{name}.encoder_attn_layer_norm"), f"{name}.encoder_attn.q_proj"
         )
-        attended = graph.op("MultiHeadAttention", query, *audio, domain=FUSED, num_heads=HEADS)
+        attended = graph.op("MultiHeadAttention", query, *audio, "", "", bias, domain=FUSED, num_heads=HEADS)
         states = graph.op("Add", states, graph.linear(attended, f"{name}.encoder_attn.out_proj"))
         states = _feed_forward(graph, states, name)
     logits = graph.linear(graph.norm(states, "decoder.layer_norm"), "decoder.embed_tokens")
     return graph.serialised([logits, *presents])
 
 
-def _encoder(graph: _Graph, count: int) -> list[str]:
+def _encoder(graph: _Graph, count: int, bias: str = "") -> list[str]:
     states = graph.input("mel", 3)
     for name, stride in (("encoder.conv1", 1), ("encoder.conv2", 2)):
         states = graph.op("Conv", states, *graph.weight_and_bias(name), pads=[1, 1], strides=[stride])
         states = graph.op("Gelu", states, domain=FUSED)
-    frames = graph.op("Shape", states, start=2)
     positions = graph.constant(graph.checkpoint["encoder.embed_positions.weight"])
-    positions = graph.op("Slice", positions, graph.constant(np.int64([0])), frames)
+    positions = graph.op("Gather", positions, graph.input("positions", 1, TensorProto.INT64))
     states = graph.op("Add", graph.op("Transpose", states, perm=[0, 2, 1]), positions)
     outputs = []
     for name in (f"encoder.layers.{layer}" for layer in range(count)):
         parts = graph.projections(
             graph.norm(states, f"{name}.self_attn_layer_norm"), f"{name}.self_attn", "qkv"
         )
-        attended = graph.op("MultiHeadAttention", *parts, domain=FUSED, num_heads=HEADS)
+        attended = graph.op("MultiHeadAttention", *parts, "", "", bias, domain=FUSED, num_heads=HEADS)
         states = graph.op("Add", states, graph.linear(attended, f"{name}.self_attn.out_proj"))
         states = _feed_forward(graph, states, name)
         outputs.append(states)
@@ -96,8 +96,8 @@ class _Graph:
         )
         self._graph = self._model.graph
 
-    def input(self, name: str, dimensions: int) -> str:
-        self._graph.input.append(helper.make_tensor_value_info(name, TensorProto.FLOAT, [None] * dimensions))
+    def input(self, name: str, dimensions: int, kind: int = TensorProto.FLOAT) -> str:
+        self._graph.input.append(helper.make_tensor_value_info(name, kind, [None] * dimensions))
         return name
 
     def constant(self, array: Any) -> str:

@@ -10,7 +10,8 @@ import numpy as np
 import onnxruntime
 
 from . import graphs
-from .checkpoint import HEADS, WIDTH, Checkpoint, Floats
+from .checkpoint import HEADS, WIDTH, Checkpoint, Floats, Indices
+from .window import Window
 
 
 class OnnxEngine:
@@ -20,10 +21,11 @@ class OnnxEngine:
         self._embeddings: tuple[Floats, Floats] | None = None
 
     def layer_outputs(self, mel: Floats, count: int) -> Floats:
-        outputs = self._session(graphs.layer_outputs, count).run(None, {"mel": _batch(mel)})
+        inputs = _inputs(mel, np.arange((len(mel) + 1) // 2))
+        outputs = self._session(graphs.layer_outputs, count).run(None, inputs)
         return np.stack([output[0] for output in outputs], axis=1)
 
-    def start(self, mel: Floats) -> Callable[[int], Floats]:
+    def start(self, window: Window) -> Callable[[int], Floats]:
         encoder, decoder = self._session(graphs.audio_encoder), self._session(graphs.decoder_step)
         with self._lock:
             if self._embeddings is None:
@@ -32,13 +34,17 @@ class OnnxEngine:
                     checkpoint["decoder.embed_tokens.weight"].astype(np.float16),
                     checkpoint["decoder.embed_positions.weight"],
                 )
-            tokens, positions = self._embeddings
-        inputs = dict(zip(graphs.AUDIO, encoder.run(None, {"mel": _batch(mel)}), strict=True))
+            tokens, places = self._embeddings
+        bias = window.bias[None, None, None]
+        audio = encoder.run(
+            None, {**_inputs(window.mel, window.positions), "bias": bias.repeat(bias.size, axis=2)}
+        )
+        inputs = dict(zip(graphs.AUDIO, audio, strict=True), bias=bias)
         inputs.update(dict.fromkeys(graphs.PAST, np.zeros((1, HEADS, 0, WIDTH // HEADS), np.float32)))
 
         def step(token: int) -> Floats:
             position = inputs[graphs.PAST[0]].shape[2]
-            inputs["embedding"] = (tokens[token] + positions[position])[None, None]
+            inputs["embedding"] = (tokens[token] + places[position])[None, None]
             logits, *past = decoder.run(None, inputs)
             inputs.update(zip(graphs.PAST, past, strict=True))
             return np.asarray(logits[0, 0])
@@ -61,5 +67,5 @@ class OnnxEngine:
             return self._sessions[key]
 
 
-def _batch(mel: Floats) -> Floats:
-    return np.ascontiguousarray(mel.T[None], np.float32)
+def _inputs(mel: Floats, positions: Indices) -> dict[str, Any]:
+    return {"mel": np.ascontiguousarray(mel.T[None], np.float32), "positions": positions.astype(np.int64)}

@@ -11,7 +11,8 @@ import torch
 from torch import Tensor
 from torch.nn import functional
 
-from .checkpoint import HEADS, LAYERS, WIDTH, Checkpoint, Floats
+from .checkpoint import HEADS, LAYERS, WIDTH, Checkpoint, Floats, Indices
+from .window import Window
 
 
 class TorchEngine:
@@ -24,12 +25,16 @@ class TorchEngine:
 
     def layer_outputs(self, mel: Floats, count: int) -> Floats:
         with self._inference():
-            return np.asarray(torch.stack(self._encode(mel, count), dim=1).cpu().numpy())
+            outputs = self._encode(mel, np.arange((len(mel) + 1) // 2), count)
+            return np.asarray(torch.stack(outputs, dim=1).cpu().numpy())
 
-    def start(self, mel: Floats) -> Callable[[int], Floats]:
+    def start(self, window: Window) -> Callable[[int], Floats]:
         layers = [f"decoder.layers.{layer}" for layer in range(LAYERS)]
         with self._inference():
-            encoded = self._norm(self._encode(mel, LAYERS)[-1], "encoder.layer_norm")
+            bias = torch.tensor(window.bias[None], device=self._device)
+            encoded = self._norm(
+                self._encode(window.mel, window.positions, LAYERS, bias)[-1], "encoder.layer_norm"
+            )
             audio = {name: self._projections(encoded, f"{name}.encoder_attn", "kv") for name in layers}
             past = {name: [part[:, :, :0] for part in audio[name]] for name in layers}
 
@@ -45,7 +50,7 @@ class TorchEngine:
                     states = states + self._attend([query, *past[name]], f"{name}.self_attn")
                     normed = self._norm(states, f"{name}.encoder_attn_layer_norm")
                     (query,) = self._projections(normed, f"{name}.encoder_attn", "q")
-                    states = states + self._attend([query, *audio[name]], f"{name}.encoder_attn")
+                    states = states + self._attend([query, *audio[name]], f"{name}.encoder_attn", bias)
                     states = self._feed_forward(states, name)
                 return np.asarray((tokens @ self._norm(states, "decoder.layer_norm")[0]).cpu().numpy())
 
@@ -57,17 +62,19 @@ class TorchEngine:
         with self._lock, torch.inference_mode(), torch.autocast(self._device.type, enabled=False):
             yield
 
-    def _encode(self, mel: Floats, count: int) -> list[Tensor]:
+    def _encode(
+        self, mel: Floats, positions: Indices, count: int, bias: Tensor | None = None
+    ) -> list[Tensor]:
         states = torch.tensor(mel.T, dtype=torch.float32, device=self._device)
         for name, stride in (("encoder.conv1", 1), ("encoder.conv2", 2)):
             states = functional.gelu(functional.conv1d(states, *self._pair(name), stride=stride, padding=1))
-        states = states.T.contiguous() + self._weight("encoder.embed_positions.weight")[: states.shape[1]]
+        states = states.T.contiguous() + self._weight("encoder.embed_positions.weight")[positions.tolist()]
         outputs = []
         for name in (f"encoder.layers.{layer}" for layer in range(count)):
             parts = self._projections(
                 self._norm(states, f"{name}.self_attn_layer_norm"), f"{name}.self_attn", "qkv"
             )
-            states = self._feed_forward(states + self._attend(parts, f"{name}.self_attn"), name)
+            states = self._feed_forward(states + self._attend(parts, f"{name}.self_attn", bias), name)
             outputs.append(states)
         return outputs
 
@@ -75,8 +82,8 @@ class TorchEngine:
         parts = (self._linear(states, f"{name}.{letter}_proj") for letter in letters)
         return [part.view(1, len(states), HEADS, -1).transpose(1, 2) for part in parts]
 
-    def _attend(self, parts: list[Tensor], name: str) -> Tensor:
-        attended = functional.scaled_dot_product_attention(*parts)
+    def _attend(self, parts: list[Tensor], name: str, bias: Tensor | None = None) -> Tensor:
+        attended = functional.scaled_dot_product_attention(*parts, attn_mask=bias)
         return self._linear(attended.transpose(1, 2).reshape(-1, WIDTH), f"{name}.out_proj")
 
     def _feed_forward(self, states: Tensor, name: str) -> Tensor:
