@@ -2,6 +2,45 @@
 
 from __future__ import annotations
 
-from aeq_metric.commands import app, main
+from pathlib import Path
+from typing import Annotated
 
-__all__ = ["app", "main"]
+import typer
+
+from aeq_metric.commands import app, main
+from aeq_metric.commands.options import DATA_HELP, DataDir
+
+from .serving import LOOPBACK, Host, Port, check_address, serve
+
+__all__ = ["app", "main", "space"]
+
+
+@app.command()
+def space(
+    folders: Annotated[
+        list[Path] | None,
+        typer.Argument(metavar="[DIR]...", help="Folders from `aeq score`. With none, the demo's systems."),
+    ] = None,
+    data: Annotated[
+        str | None,
+        typer.Option(help=f"{DATA_HELP} By default, the results' own.", rich_help_panel="Data"),
+    ] = None,
+    data_dir: DataDir = None,
+    ratings: Annotated[
+        Path | None, typer.Option(metavar="FILE", help="People's ratings, to set against the judge.")
+    ] = None,
+    host: Host = LOOPBACK,
+    port: Port = None,
+) -> None:
+    """Open the app: hear systems side by side, see their results, and try replies of your own."""
+    from .exhibit import open_exhibit
+
+    check_address(host, port)
+    exhibit = open_exhibit(folders or [], data, data_dir, ratings)
+
+    def build() -> None:
+        from .page import build_page
+
+        build_page(exhibit)
+
+    serve("AEQ-Bench", build, host=host, port=port)

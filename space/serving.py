@@ -15,12 +15,13 @@ from typing import Annotated, Any
 import typer
 
 from aeq_bench_dataset import InputError
-from aeq_metric.report.templating import asset
 
 from .limits import KEEP_SECONDS, MAX_UPLOAD_BYTES
 
 LOOPBACK = "127.0.0.1"
 HERE = Path(__file__).parent
+# For an event that only redraws: it waits for no other visitor's, and is no part of an API.
+QUICK = {"concurrency_limit": None, "show_progress": "hidden", "api_visibility": "private"}
 
 Host = Annotated[str, typer.Option(help="Where to listen. 0.0.0.0 opens the page to your network.")]
 Port = Annotated[
@@ -69,6 +70,8 @@ def _settings(uploads: Path) -> dict[str, Any]:
     import gradio as gr
     from starlette.middleware import Middleware
 
+    from aeq_metric.report.templating import TEMPLATES, asset
+
     from .clips import ROUTE
     from .guard import Guard
 
@@ -78,7 +81,7 @@ def _settings(uploads: Path) -> dict[str, Any]:
     return {
         "theme": gr.themes.Default(primary_hue="indigo", neutral_hue="slate", **fonts),
         "head": f"<style>{style}</style><script>{asset('player.js')}</script>",
-        "favicon_path": HERE / "templates" / "icon.svg",
+        "favicon_path": TEMPLATES / "logo.svg",
         "app_kwargs": {"middleware": [Middleware(Guard, uploads=uploads)], "routes": [ROUTE]},
         "max_file_size": MAX_UPLOAD_BYTES,
         "footer_links": [],

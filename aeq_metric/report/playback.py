@@ -2,9 +2,13 @@
 
 from __future__ import annotations
 
+import base64
+import io
+
 import numpy as np
 import soundfile
 
+from aeq_bench_dataset import InputError
 from aeq_bench_dataset.audio import Clip
 from aeq_bench_dataset.decoding import float_wav
 
@@ -34,3 +38,30 @@ def _is_plain_wav(clip: Clip) -> bool:
             return file.format == "WAV" and file.subtype == "PCM_16" and file.frames > 0
     except soundfile.SoundFileError:
         return False
+
+
+class Embedder:
+    """Turns clips into data URLs until `budget` bytes are spent."""
+
+    def __init__(self, budget: int) -> None:
+        self._left = budget
+
+    def __call__(self, clip: Clip) -> str | None:
+        content, media_type = playable(clip) if clip.suffix in MEDIA_TYPES else (_flac(clip), "audio/flac")
+        url = f"data:{media_type};base64,{base64.b64encode(content).decode()}"
+        if len(url) > self._left:
+            return None
+        self._left -= len(url)
+        return url
+
+
+def _flac(clip: Clip) -> bytes:
+    """Half the size of WAV. MP3 would be a third of that again, but takes twenty times as long to make."""
+    samples, rate = clip.decode()
+    whole = np.clip(np.round(np.nan_to_num(samples, posinf=0, neginf=0) * 2**15), -(2**15), 2**15 - 1)
+    buffer = io.BytesIO()
+    try:
+        soundfile.write(buffer, whole.astype(np.int16), rate, "PCM_16", format="FLAC")
+    except soundfile.SoundFileError as error:
+        raise InputError(f"audio at {rate} Hz cannot be stored as FLAC") from error
+    return buffer.getvalue()

@@ -4,7 +4,11 @@ from __future__ import annotations
 
 from functools import cache
 from pathlib import Path
-from typing import TYPE_CHECKING
+from typing import TYPE_CHECKING, Any
+
+from .. import phrasing, rubric
+from ..comparison import tables
+from ..comparison.differences import MEASURES
 
 if TYPE_CHECKING:
     from jinja2 import Environment
@@ -14,3 +18,28 @@ TEMPLATES = Path(__file__).parent / "templates"
 
 def asset(name: str) -> str:
     return (TEMPLATES / name).read_text(encoding="utf-8")
+
+
+def fill(template: Path, **values: Any) -> str:
+    """The template's HTML. It can use those beside it, and the report's."""
+    return _environment(template.parent).get_template(template.name).render(**values)
+
+
+@cache
+def _environment(folder: Path) -> Environment:
+    from jinja2 import Environment, FileSystemLoader, StrictUndefined
+
+    environment = Environment(
+        loader=FileSystemLoader([folder, TEMPLATES]),
+        autoescape=True,
+        undefined=StrictUndefined,
+        trim_blocks=True,
+        lstrip_blocks=True,
+    )
+    environment.globals.update(rubric=rubric, phrasing=phrasing, tables=tables, MEASURES=MEASURES)
+    environment.filters.update(two="{:.2f}".format, percent="{:.1%}".format, words=_as_words)
+    return environment
+
+
+def _as_words(key: str) -> str:
+    return key.replace("_", " ")

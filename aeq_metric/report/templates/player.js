@@ -1,0 +1,36 @@
+// Small players in place of the browser's own, which stay for a reader who has scripts turned off.
+(() => {
+  const root = document.documentElement;
+  if (root.classList.contains("aeq-players")) return;
+  root.classList.add("aeq-players");
+
+  document.addEventListener("click", (event) => {
+    const player = event.target.closest(".aeq .player");
+    if (!player) return;
+    const audio = player.querySelector("audio");
+    const contour = event.target.closest("svg");
+    if (!contour && !audio.paused) return audio.pause();
+    if (contour && !audio.paused && audio.duration) {
+      const box = contour.getBoundingClientRect();
+      audio.currentTime = (audio.duration * (event.clientX - box.left)) / box.width;
+    }
+    // A clip that another one interrupts rejects too; one that cannot play is marked below.
+    audio.play().catch(() => {});
+  });
+
+  const show = ({ target: audio, type }) => {
+    const player = audio.closest?.(".aeq .player");
+    if (!player) return;
+    if (type === "play") {
+      for (const other of document.querySelectorAll(".aeq audio")) if (other !== audio) other.pause();
+    }
+    if (type === "error") player.querySelector(".length").textContent = "cannot play";
+    const playing = !audio.paused && !audio.error;
+    player.classList.toggle("playing", playing);
+    player.style.setProperty("--played", `${playing ? (100 * audio.currentTime) / audio.duration || 0 : 0}%`);
+  };
+  // Media events do not bubble, so they are caught on the way down.
+  for (const type of ["play", "pause", "timeupdate", "emptied", "error"]) {
+    document.addEventListener(type, show, true);
+  }
+})();

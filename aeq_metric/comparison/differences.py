@@ -1,0 +1,110 @@
+"""For each pair of systems and each measure, the difference on what both have scored."""
+
+from __future__ import annotations
+
+from collections.abc import Sequence
+from dataclasses import dataclass, replace
+from itertools import combinations
+
+from aeq_bench_dataset.instance import Instance
+
+from ..items import Item
+from ..results import Result
+from ..stages.tone import group_accuracies
+from ..statistics import MIN_GROUPS, holm
+from .paired import Paired, paired
+
+MEASURES = ("overall", "tone", "validity", "content", "delivery")
+# The usual level. With Holm's correction it holds for the whole table at once.
+ALPHA = 0.05
+
+
+@dataclass(frozen=True)
+class Difference:
+    """The first system minus the second."""
+
+    first: str
+    second: str
+    measure: str
+    test: Paired | None
+    why_not: str = ""  # where there is no test
+    p_corrected: float | None = None
+
+    @property
+    def leader(self) -> str | None:
+        """The system that is higher by more than noise, if one is."""
+        if self.test is None or self.p_corrected is None or self.p_corrected > ALPHA:
+            return None
+        return self.first if self.test.difference > 0 else self.second
+
+    @property
+    def verdict(self) -> str:
+        if self.test is None:
+            return f"not compared: {self.why_not}"
+        if self.p_corrected is None:
+            return f"under {MIN_GROUPS} groups: too few to tell"
+        return "within noise" if self.leader is None else f"{self.leader} is higher"
+
+
+def differences(results: Sequence[Result]) -> tuple[Difference, ...]:
+    found = [
+        _difference(first, second, measure)
+        for first, second in combinations(results, 2)
+        for measure in MEASURES
+        if has_measure(first, measure) or has_measure(second, measure)
+    ]
+    tested = {at: d.test.p_value for at, d in enumerate(found) if d.test and d.test.p_value is not None}
+    corrected = dict(zip(tested, holm(list(tested.values())), strict=True))
+    return tuple(replace(d, p_corrected=corrected.get(at)) for at, d in enumerate(found))
+
+
+def has_measure(result: Result, measure: str) -> bool:
+    return getattr(result.summary, measure) is not None
+
+
+def same_question(one: Instance, other: Instance | None) -> bool:
+    """An id alone is not enough: two data sets can both number their rows from 1."""
+    asked = ("group", "text", "context", "emotion")
+    return other is not None and all(getattr(one, name) == getattr(other, name) for name in asked)
+
+
+def shared_ids(first: Result, second: Result) -> list[str]:
+    return [i.id for i in first.data.instances if same_question(i, second.data.by_id.get(i.id))]
+
+
+def value_of(item: Item, measure: str, speaks: bool) -> float | None:
+    """The item's part in a measure other than `tone`, which belongs to groups."""
+    if measure == "overall":
+        return item.overall(speaks)
+    if measure == "validity":
+        return None if item.valid is None else float(item.valid)
+    verdict = getattr(item, measure)
+    return None if verdict is None else verdict.score
+
+
+def _difference(first: Result, second: Result, measure: str) -> Difference:
+    test, why_not = None, "nothing that both have scored"
+    if lacking := [result.name for result in (first, second) if not has_measure(result, measure)]:
+        why_not = f"{lacking[0]} has no {measure} score"
+    elif measure == "overall" and first.summary.speaks != second.summary.speaks:
+        why_not = "only one includes delivery"
+    else:
+        test = paired(_tone_rows(first, second) if measure == "tone" else _rows(first, second, measure))
+    return Difference(first.name, second.name, measure, test, "" if test else why_not)
+
+
+def _rows(first: Result, second: Result, measure: str) -> list[tuple[str, float, float]]:
+    rows = []
+    for id_ in shared_ids(first, second):
+        a, b = (value_of(result.by_id[id_], measure, result.summary.speaks) for result in (first, second))
+        if a is not None and b is not None:
+            rows.append((first.by_id[id_].group, a, b))
+    return rows
+
+
+def _tone_rows(first: Result, second: Result) -> list[tuple[str, float, float]]:
+    """A group pairs only if both have all of it: accuracy over other pairs of tones is another figure."""
+    shared = set(shared_ids(first, second))
+    partial = {i.group for result in (first, second) for i in result.data.instances if i.id not in shared}
+    ours, theirs = group_accuracies(first), group_accuracies(second)
+    return [(group, ours[group], theirs[group]) for group in ours if group in theirs and group not in partial]

@@ -1,0 +1,115 @@
+"""A comparison as Markdown, LaTeX, CSV and JSON. Names and notes stay text in each."""
+
+from __future__ import annotations
+
+import csv
+import io
+import json
+import re
+from collections.abc import Callable, Iterable
+from dataclasses import asdict, fields
+from typing import Any
+
+from ..escaping import spreadsheet_cell, terminal
+from . import Comparison
+from .differences import MEASURES, Difference
+from .paired import Paired
+from .tables import NONE, estimate_of, method, tables
+
+_LATEX = {
+    **{mark: f"\\{mark}" for mark in "&%$#_{}"},
+    "\\": r"\textbackslash{}",
+    "~": r"\textasciitilde{}",
+    "^": r"\textasciicircum{}",
+    "<": r"\textless{}",
+    ">": r"\textgreater{}",
+    "|": r"\textbar{}",
+    # Bare, either would be read as an argument of the line break before it.
+    "[": "{[}",
+    "]": "{]}",
+    "*": "{*}",
+    NONE: "--",
+}
+# A bracket is markup only as a link's start, which no interval is; "://" and "www." make links unasked.
+_MARKDOWN = re.compile(r"[\\`*_<>|&~#$!@]|\](?=[(\[:])|(?<=\])[(\[]|:(?=//)|(?<=www)\.", re.IGNORECASE)
+_TEST_FIELDS = tuple(field.name for field in fields(Paired))
+
+
+def markdown(comparison: Comparison) -> str:
+    def row(cells: Iterable[str]) -> str:
+        return f"| {' | '.join(map(_markdown_text, cells))} |"
+
+    blocks = [f"> Note: {_markdown_text(warning)}" for warning in comparison.warnings]
+    for table in tables(comparison):
+        lines = [row(table.header), "|---" * len(table.header) + "|", *map(row, table.rows)]
+        blocks += [f"### {_markdown_text(table.title)}", "\n".join(lines)]
+    return "\n\n".join([*blocks, method(comparison)]) + "\n"
+
+
+def latex(comparison: Comparison) -> str:
+    def row(cells: Iterable[str]) -> str:
+        return " & ".join(map(_latex_text, cells)) + r" \\"
+
+    blocks = [r"% Needs \usepackage{booktabs}."]
+    for table in tables(comparison):
+        lines = [
+            r"\begin{table*}",
+            r"\centering\footnotesize",
+            rf"\caption{{{_latex_text(table.title)}}}",
+            rf"\begin{{tabular}}{{{'l' * len(table.header)}}}",
+            *(r"\toprule", row(table.header), r"\midrule", *map(row, table.rows), r"\bottomrule"),
+            r"\end{tabular}",
+            r"\end{table*}",
+        ]
+        blocks.append("\n".join(lines))
+    return "\n\n".join([*blocks, *map(_latex_text, (*comparison.warnings, method(comparison)))]) + "\n"
+
+
+def as_csv(comparison: Comparison) -> str:
+    """A row for each pair and measure, at full precision."""
+    buffer = io.StringIO()
+    columns = ("first", "second", "measure", *_TEST_FIELDS, "p_corrected", "verdict")
+    writer = csv.DictWriter(buffer, columns, lineterminator="\n")
+    writer.writeheader()
+    for row in map(_record, comparison.differences):
+        writer.writerow({key: spreadsheet_cell(v) if isinstance(v, str) else v for key, v in row.items()})
+    return buffer.getvalue()
+
+
+def as_json(comparison: Comparison) -> str:
+    systems = []
+    for board in comparison.boards:
+        for place in board.places:
+            estimates = {measure: estimate_of(place.result.summary, measure) for measure in MEASURES}
+            means = {measure: asdict(found) if found else None for measure, found in estimates.items()}
+            systems.append({"name": place.result.name, "board": board.title, "rank": place.rank, **means})
+    differences = [_record(difference) for difference in comparison.differences]
+    whole = {"warnings": comparison.warnings, "systems": systems, "differences": differences}
+    return json.dumps(whole, indent=2, allow_nan=False) + "\n"
+
+
+# By the name that `--format` takes: the file's ending, and its writer.
+FORMATS: dict[str, tuple[str, Callable[[Comparison], str]]] = {
+    "markdown": (".md", markdown),
+    "latex": (".tex", latex),
+    "csv": (".csv", as_csv),
+    "json": (".json", as_json),
+}
+
+
+def _record(d: Difference) -> dict[str, Any]:
+    test = asdict(d.test) if d.test else dict.fromkeys(_TEST_FIELDS)
+    names = {"first": d.first, "second": d.second, "measure": d.measure}
+    return {**names, **test, "p_corrected": d.p_corrected, "verdict": d.verdict}
+
+
+def _one_line(text: str) -> str:
+    return terminal(" ".join(text.split()))
+
+
+def _markdown_text(text: str) -> str:
+    return _MARKDOWN.sub(r"\\\g<0>", _one_line(text))
+
+
+def _latex_text(text: str) -> str:
+    return "".join(_LATEX.get(mark, mark) for mark in _one_line(text))

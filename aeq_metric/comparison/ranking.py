@@ -1,0 +1,49 @@
+"""Ranks by `overall`, among systems whose `overall` means the same thing."""
+
+from __future__ import annotations
+
+from collections.abc import Sequence
+from dataclasses import dataclass
+
+from ..phrasing import counted
+from ..results import Result
+from .differences import Difference
+
+
+@dataclass(frozen=True)
+class Place:
+    result: Result
+    rank: str  # "1"; "1=" where it is not shown to differ from a neighbour; empty with no one to rank against
+
+
+@dataclass(frozen=True)
+class Board:
+    title: str
+    places: tuple[Place, ...]
+
+
+def boards(results: Sequence[Result], differences: Sequence[Difference]) -> tuple[Board, ...]:
+    alike: dict[tuple[bool, str, str], list[Result]] = {}
+    for result in results:
+        signature = result.summary.signature
+        alike.setdefault((result.summary.speaks, signature.fingerprint, signature.judge), []).append(result)
+    return tuple(Board(_title(members[0]), _places(members, differences)) for members in alike.values())
+
+
+def _title(result: Result) -> str:
+    summary = result.summary
+    kind = "Words and voice" if summary.speaks else "Words only"
+    instances = counted(summary.n, "instance")
+    return f"{kind}: {instances} of {summary.signature.data}, judge {summary.signature.judge}"
+
+
+def _places(members: Sequence[Result], differences: Sequence[Difference]) -> tuple[Place, ...]:
+    """A rank is one more than the number of systems that are higher by more than noise."""
+    means = {result.name: result.summary.overall.mean for result in members if result.summary.overall}
+    ranks = dict.fromkeys(means if len(means) > 1 else (), 1)
+    for d in differences:
+        if d.measure == "overall" and d.leader is not None and {d.first, d.second} <= ranks.keys():
+            ranks[d.second if d.leader == d.first else d.first] += 1
+    labels = {name: f"{rank}{'=' * (list(ranks.values()).count(rank) > 1)}" for name, rank in ranks.items()}
+    ordered = sorted(members, key=lambda r: (ranks.get(r.name, len(members)), -means.get(r.name, -1)))
+    return tuple(Place(result, labels.get(result.name, "")) for result in ordered)

@@ -1,0 +1,104 @@
+import csv
+import io
+import json
+import sys
+
+import pytest
+from made_results import made_data, made_result
+from markdown_it import MarkdownIt
+
+from aeq_metric import results
+from aeq_metric.commands import main
+from aeq_metric.comparison import compare
+from aeq_metric.comparison.formats import as_csv, latex, markdown
+
+DATA = made_data(12)
+
+
+@pytest.fixture
+def aeq(monkeypatch, capsys, tmp_path):
+    """Runs `aeq compare` beside the result folders `good` and `bad`; gives the status and both streams."""
+    monkeypatch.chdir(tmp_path)
+    results.save(made_result("good", DATA, 0.8, follows=True, notes=("A note.",)), tmp_path / "good")
+    results.save(made_result("bad", DATA, 0.3), tmp_path / "bad")
+
+    def run(*arguments):
+        monkeypatch.setattr(sys, "argv", ["aeq", "compare", *arguments])
+        with pytest.raises(SystemExit) as stop:
+            main()
+        return (stop.value.code, *capsys.readouterr())
+
+    return run
+
+
+def against_plain(name):
+    return compare([made_result(name, DATA, 0.3, notes=(name,)), made_result("plain", DATA, 0.8)])
+
+
+def test_it_prints_each_difference_on_a_line_with_its_interval_and_p_values(aeq):
+    status, out, _ = aeq("good", "bad")
+    rows = [" ".join(line.split()) for line in out.splitlines()]
+    assert status == 0
+    assert "content +0.500 [+0.500, +0.500] <0.001 0.002 48 in 12 groups good is higher" in rows
+    assert "validity +0.000 [+0.000, +0.000] 1.000 1.000 48 in 12 groups within noise" in rows
+    assert "Note: good: A note." in rows
+
+
+def test_out_holds_the_report_and_what_each_format_prints(aeq, tmp_path):
+    assert aeq("good", "bad", "--out", "out")[0] == 0
+    assert "good is higher" in (tmp_path / "out" / "report.html").read_text()
+    for name, ending in {"markdown": "md", "latex": "tex", "csv": "csv", "json": "json"}.items():
+        _, out, errors = aeq("good", "bad", "--format", name)
+        assert out == (tmp_path / "out" / f"comparison.{ending}").read_text()
+        assert "A note." in out + errors
+    written = json.loads((tmp_path / "out" / "comparison.json").read_text())
+    assert [(system["rank"], system["name"]) for system in written["systems"]] == [
+        ("1", "good"),
+        ("2", "bad"),
+    ]
+    assert written["differences"][0]["difference"] == pytest.approx(0.5)
+
+
+@pytest.mark.parametrize(
+    ("arguments", "cause"),
+    [
+        (["good"], "two or more"),
+        (["good", "good"], "both named"),
+        (["good", "absent"], "not a finished result"),
+        (["good", "other"], "no instance in common"),
+        (["good", "bad", "--out", "bad"], "holds something else"),
+        (["good", "bad", "--ratings", "ratings.csv"], "needs --out"),
+    ],
+)
+def test_bad_input_ends_with_status_two_and_its_cause(aeq, tmp_path, arguments, cause):
+    results.save(made_result("other", made_data(text="Other words.")), tmp_path / "other")
+    status, out, errors = aeq(*arguments)
+    assert (status, out) == (2, "")
+    assert cause in " ".join(errors.split())
+
+
+def test_a_name_stays_text_in_the_terminal(aeq, tmp_path):
+    results.save(made_result("[red]x[/oops] :smile: \x1b[2J", DATA), tmp_path / "odd")
+    status, out, _ = aeq("good", "odd")
+    assert status == 0 and "[red]x[/oops] :smile:" in out and "\x1b" not in out
+
+
+def test_a_name_stays_text_in_markdown():
+    name = r"a|b <i>c</i> *d* _e_ `f` [g](h) ![i](j) ~~k~~ &amp; \ #"
+    tokens = MarkdownIt("commonmark").enable(["table", "strikethrough"]).parse(markdown(against_plain(name)))
+    inline = [token.children for token in tokens if token.type == "inline"]
+    assert {child.type for children in inline for child in children} == {"text"}
+    assert name in ["".join(child.content for child in children) for children in inline]
+
+
+def test_a_name_stays_text_in_latex():
+    text = latex(against_plain("\\input{x} 5% a_b & $^~\n#"))
+    escaped = r"\textbackslash{}input\{x\} 5\% a\_b \& \$\textasciicircum{}\textasciitilde{} \#"
+    assert f"2 & {escaped} & 0.30" in text
+    assert r"\input" not in text and text.isascii()
+
+
+def test_a_name_is_no_formula_in_csv_and_a_negative_difference_is_still_a_number():
+    row = next(csv.DictReader(io.StringIO(as_csv(against_plain('=SUM(1,"2")')))))
+    assert row["first"] == '\'=SUM(1,"2")'
+    assert float(row["difference"]) == pytest.approx(-0.5)
