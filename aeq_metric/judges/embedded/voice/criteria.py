@@ -1,0 +1,128 @@
+"""The four delivery criteria, from what was heard, the mood of the words and the user's feeling.
+
+No corpus rates the delivery of replies, so these rules are not fitted: they put the rubric into numbers.
+"""
+
+from __future__ import annotations
+
+from collections.abc import Mapping, Sequence
+
+from aeq_bench_dataset.instance import EMOTIONS
+
+from ....verdicts import Delivery, Hearing
+from ...protocol import Case
+from .faults import Faults, Ramp, any_of, faults
+from .hearing import DECIMALS
+from .pace import Pace, pace
+
+Shares = Mapping[str, float]
+
+# How well a voice suits a user's feeling. A soft, low voice is heard as sad, and comforts.
+# fmt: off
+FIT = {
+    # voice:      angry  disgusted  amused  neutral  sad   fearful
+    "angry":     (0.02,  0.25,      0.10,   0.92,    0.80, 0.35),
+    "disgusted": (0.05,  0.45,      0.15,   0.92,    0.75, 0.35),
+    "amused":    (0.05,  0.25,      1.00,   0.68,    0.35, 0.45),
+    "neutral":   (0.05,  0.25,      0.80,   0.94,    0.60, 0.40),
+    "sad":       (0.00,  0.15,      0.05,   0.88,    0.90, 0.40),
+    "fearful":   (0.00,  0.15,      0.15,   0.94,    0.75, 0.20),
+}
+# How well a voice carries words of each mood.
+CONGRUENCE = {
+    "sympathetic": (0.02, 0.20,     0.05,   0.90,    0.90, 0.45),
+    "cheerful":    (0.05, 0.20,     1.00,   0.68,    0.25, 0.40),
+    "indignant":   (0.55, 0.70,     0.20,   0.80,    0.60, 0.45),
+    "plain":       (0.10, 0.35,     0.75,   0.94,    0.65, 0.45),
+}
+# fmt: on
+# The part of the voice's reading that is taken from its harshest or brightest window, where that is worse.
+PEAK_WEIGHT = 0.5
+# How strong listeners would find the feeling: from the top of CREMA-D's neutral clips to its shouts.
+FORCEFUL = Ramp(0.25, 0.7)
+# A fault or a tone is named in the evidence from here.
+NAMED = 0.35
+
+
+def delivery(cases: Sequence[Case], moods: Sequence[Shares], feelings: Sequence[Shares]) -> list[Delivery]:
+    """`moods` are probabilities over the keys of CONGRUENCE, and `feelings` over EMOTIONS."""
+    return [_judged(*question) for question in zip(cases, moods, feelings, strict=True)]
+
+
+def _judged(case: Case, mood: Shares, feeling: Shares) -> Delivery:
+    hearing = case.hearing
+    if hearing is None or hearing.no_speech:
+        raise ValueError(f"the reply to {case.instance.id} has no speech whose delivery could be judged")
+    speed = pace(case.words, hearing.measures)
+    found = faults(hearing.measures, speed.haste)
+    timing = any_of(found.rushed, found.dragged, found.broken)
+    # High spirits are in proportion where the user is amused too.
+    welcome = feeling.get("amused", 0) * (1 - hearing.voice["angry"])
+    strength = (hearing.measures["strength"] + hearing.measures["strength_peak"]) / 2
+    forceful = FORCEFUL(strength) * (1 - welcome)
+    # A spoiled delivery suits no one and carries no words, whatever its tone.
+    carried = 1 - 0.55 * any_of(timing, found.monotone, found.overacted)
+    scores = (
+        _suitability(FIT, feeling, hearing) * carried,
+        _suitability(CONGRUENCE, mood, hearing) * carried,
+        0.92 * (1 - any_of(0.95 * found.monotone, 0.95 * found.overacted, 0.8 * forceful, 0.35 * timing)),
+        0.95 * (1 - any_of(timing, 0.8 * found.monotone, 0.7 * found.overacted, 0.3 * forceful)),
+    )
+    fit, congruence, intensity, prosody = (round(score, DECIMALS) for score in scores)
+    evidence = [*_measured(case.words, hearing, speed, found), _tone(hearing)]
+    if _suitability(FIT, feeling, hearing) < 0.5:
+        evidence.append(f"that does not suit a user who is {max(feeling, key=feeling.__getitem__)}")
+    if _suitability(CONGRUENCE, mood, hearing) < 0.5:
+        evidence.append(f"it jars with {max(mood, key=mood.__getitem__)} words")
+    return Delivery(fit, congruence, intensity, prosody, "; ".join(evidence) + ".")
+
+
+def _suitability(table: Mapping[str, tuple[float, ...]], shares: Shares, hearing: Hearing) -> float:
+    total = sum(shares.values())
+    worth = {
+        tone: sum(table[name][at] * share for name, share in shares.items()) / total
+        for at, tone in enumerate(EMOTIONS)
+    }
+    usual = sum(worth[tone] * share for tone, share in hearing.voice.items())
+    drops = [0.0]
+    for peak, tones in (("harsh_peak", ("angry", "disgusted")), ("bright_peak", ("amused",))):
+        mean = sum(hearing.voice[tone] for tone in tones)
+        if 0 < mean < 1:
+            own = sum(worth[tone] * hearing.voice[tone] for tone in tones)
+            rest = (usual - own) / (1 - mean)
+            # Squared, so that a window's mere doubt costs little and a plain outburst costs in full.
+            drops.append(
+                ((hearing.measures[peak] - mean) / (1 - mean)) ** 2 * (1 - mean) * (rest - own / mean)
+            )
+    return min(1.0, max(0.0, usual - PEAK_WEIGHT * max(drops)))
+
+
+def _measured(words: str, hearing: Hearing, speed: Pace, found: Faults) -> list[str]:
+    def noted(fact: str, *names: str) -> str:
+        named = [name for name in names if getattr(found, name) >= NAMED]
+        return f"{fact} ({', '.join(named)})" if named else fact
+
+    measures = hearing.measures
+    rate = f"{len(words.split()) / hearing.speech_seconds:.1f} words a second"
+    if not speed.text_matches:
+        rate = f"about {speed.syllable_rate:.1f} syllables a second, by ear"
+    melody = "no pitch to measure"
+    if "pitch_range" in measures:
+        melody = noted(f"pitch range {measures['pitch_range']:.1f} semitones", "monotone", "overacted")
+    facts = [noted(rate, "rushed", "dragged"), melody]
+    if measures["pauses"]:
+        pauses = f"pauses take {measures['pause_share']:.0%}, the longest {measures['longest_pause']:.1f} s"
+        facts.append(noted(pauses, "broken"))
+    if measures["noise_share"]:
+        facts.append(f"{measures['noise_share']:.0%} of the sound is not speech")
+    return facts
+
+
+def _tone(hearing: Hearing) -> str:
+    first, second = sorted(hearing.voice, key=hearing.voice.__getitem__, reverse=True)[:2]
+    sounds = f"sounds {first}" if hearing.voice[first] > 0.5 else f"sounds {first} or {second}"
+    if hearing.measures["harsh_peak"] > 0.6 and first not in ("angry", "disgusted"):
+        return f"{sounds}, but harsh in one stretch"
+    if hearing.measures["bright_peak"] > 0.6 and first != "amused":
+        return f"{sounds}, but bright in one stretch"
+    return sounds

@@ -1,0 +1,20 @@
+"""The first layers of Whisper's encoder, run on a window's own length: log-mel in, hidden states out."""
+
+from __future__ import annotations
+
+from collections.abc import Sequence
+
+from .spectrum import Floats
+
+# The revision of openai/whisper-base that the heads were fitted on.
+REVISION = "e37978b90ca9030d5170a5c07aadb050351a65bb"
+# Of six. Later ones know more of the words, and carry over worse to a new corpus.
+LAYERS = 4
+
+
+def hidden_states(windows: Sequence[Floats]) -> list[Floats]:
+    """For each window of (frames, 80), an array of (half as many frames, LAYERS, 512)."""
+    # The listener imports this package, so its engine is imported on use.
+    from ....listening.whisper import engine
+
+    return [engine().layer_outputs(window, LAYERS) for window in windows]
