@@ -6,25 +6,25 @@ from collections.abc import Iterator
 
 from aeq_bench_dataset.audio import Samples
 
-from ..judges.embedded.voice.spectrum import FRAME_RATE, Floats, levelled, mel_power
+from ..judges.embedded import voice
 from . import whisper
 from .greedy import Attempt, attempt, text_of
-from .passages import halves, passages, without_silence
+from .passages import Passage, passages
 from .whisper import checkpoint
 from .whisper.window import window
 
 # Raised with every change that can alter a transcript.
-METHOD = 2
+METHOD = 3
 # English runs at about 4 tokens a second once its pauses are shortened. Well under half of that means
 # that Whisper has skipped something, as it does with a phrase that is said over and over.
 USUAL_RATE, SPARSE_RATE = 4.0, 1.5
 # Tokens in a run that is one thing said twice or more. A shorter one is ordinary, as in "very, very".
 SHORTEST_LOOP = 6
-# A passage this short may hold no pause, and is never cut.
-SHORTEST_CUT = 3 * FRAME_RATE
-# Words are made up where Whisper both doubts that anyone speaks and is unsure of them. Its authors' limits
-# are 0.6 and -1, which let through what it writes for beeps and bursts of noise.
-NO_SPEECH, UNSURE = 0.4, -0.5
+# A passage of so few seconds may hold no pause, and is never cut.
+SHORTEST_CUT = 3.0
+# Whisper's own probability of no speech is nearly always under this for speech, and was over 0.35 for beeps,
+# music and bursts of noise. It can be as high for a single word, so the voice judge has the last say.
+DOUBT = 0.2
 
 
 def recogniser() -> str:
@@ -36,29 +36,24 @@ def recogniser() -> str:
 
 def words_of(samples: Samples) -> str:
     """The transcript of finite 16 kHz samples."""
-    speech = without_silence(mel_power(levelled(samples)))
-    texts = (text_of(tokens) for passage in passages(speech) for tokens in _read(passage, None))
+    texts = (text_of(tokens) for passage in passages(samples) for tokens in _read(passage, None))
     return " ".join(text for text in texts if text)
 
 
-def _read(power: Floats, language: int | None) -> Iterator[tuple[int, ...]]:
+def _read(passage: Passage, language: int | None) -> Iterator[tuple[int, ...]]:
     """A doubtful passage is read again in halves: a loop that was spoken is in both, Whisper's own is not."""
-    seconds = len(power) / FRAME_RATE
-    found = attempt(window(power), seconds, language)
-    if _made_up(found):
-        return
+    found = attempt(window(passage.power), passage.seconds, language)
     looped = not found.finished or _repeats(found.tokens)
-    if len(power) > SHORTEST_CUT and (looped or len(found.tokens) < SPARSE_RATE * seconds):
-        for half in halves(power):
+    sparse = len(found.tokens) < SPARSE_RATE * passage.seconds
+    if (looped or sparse or found.no_speech > DOUBT) and voice.hear(passage.samples.ravel()).no_speech:
+        return
+    if (looped or sparse) and passage.seconds > SHORTEST_CUT:
+        for half in passage.halves():
             yield from _read(half, found.language)
-    elif not looped:
-        yield found.tokens
-    elif not _made_up(found := attempt(window(power, whole=True), seconds, found.language)):
-        yield found.tokens if found.finished else _as_often_as_fits(found.tokens, seconds)
-
-
-def _made_up(found: Attempt) -> bool:
-    return found.no_speech > NO_SPEECH and found.confidence < UNSURE
+        return
+    if looped:
+        found = attempt(window(passage.power, whole=True), passage.seconds, found.language)
+    yield found.tokens if found.finished else _as_often_as_fits(found.tokens, passage.seconds)
 
 
 def _repeats(tokens: tuple[int, ...]) -> bool:

@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+from contextlib import suppress
 from pathlib import Path
 
 import numpy as np
@@ -20,11 +21,13 @@ BANDS, WIDTH, HEADS, LAYERS = 80, 512, 8, 6
 def file(name: str) -> Path:
     from huggingface_hub import hf_hub_download
 
+    with suppress(OSError):
+        return Path(hf_hub_download(REPO, name, revision=REVISION, local_files_only=True))
     try:
         return Path(hf_hub_download(REPO, name, revision=REVISION))
-    except OSError as error:
+    except Exception as error:  # The Hub's client also raises the errors of its HTTP library.
         raise InputError(
-            f"{name} of {REPO} is not in the Hugging Face cache and could not be downloaded ({error}); "
+            f"{name} of {REPO} is not in the Hugging Face cache and could not be downloaded ({type(error).__name__}); "
             "run this once with a network and without HF_HUB_OFFLINE"
         ) from error
 
