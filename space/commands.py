@@ -10,12 +10,12 @@ import typer
 from aeq_metric.commands import app, main
 from aeq_metric.commands.options import DATA_HELP, DataDir
 
+from .rating.command import rate
 from .serving import LOOPBACK, Host, Port, check_address, serve
 
-__all__ = ["app", "main", "space"]
+__all__ = ["app", "main"]
 
 
-@app.command()
 def space(
     folders: Annotated[
         list[Path] | None,
@@ -44,3 +44,7 @@ def space(
         build_page(exhibit)
 
     serve("AEQ-Bench", build, host=host, port=port)
+
+
+for command in (space, rate):
+    app.command()(command)

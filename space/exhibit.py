@@ -14,7 +14,7 @@ from aeq_bench_dataset import InputError
 from aeq_bench_dataset.instance import Data
 from aeq_bench_dataset.sources import open_data
 from aeq_bench_dataset.writing import cache_folder
-from aeq_metric.cache import Cache, key_of
+from aeq_metric.cache import key_of
 from aeq_metric.comparison.differences import same_question
 from aeq_metric.report.groups import Group, groups_of
 from aeq_metric.results import Result, load_all
@@ -53,10 +53,11 @@ def open_exhibit(
 def demo_results() -> list[Result]:
     """The demo's systems, scored once for each version of the package and of its judge."""
     from aeq_metric.demo import SYSTEMS, score_demo
-    from aeq_metric.judges.choice import JudgeOptions, choose_judge
-    from aeq_metric.scoring import signature_of
+    from aeq_metric.scoring import score
 
-    signature = signature_of(open_data("sample"), choose_judge(JudgeOptions(), Cache(None)), False)
+    # Empty replies get today's signature without loading a model.
+    sample = open_data("sample")
+    signature = score([""] * len(sample.instances), sample, stages=("validity",)).summary.signature
     folder = cache_folder() / "demo" / key_of(str(signature))[:16]
     if folder.is_dir():
         with suppress(InputError):

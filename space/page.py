@@ -13,6 +13,7 @@ from . import try_it
 from .exhibit import Exhibit
 from .fragments import fragment, message
 from .limits import KEEP_SECONDS
+from .rating.tab import agreement_tab
 from .serving import QUICK, panel
 from .side_by_side import SideBySide
 from .uploads import Upload, in_view
@@ -40,6 +41,9 @@ def build_page(exhibit: Exhibit) -> None:
         with gr.Tab("Try it") as tab:
             try_it.one_reply(exhibit, tab)
             scored = try_it.whole_system(exhibit, uploads, side_by_side.systems)
+        if exhibit.results:
+            with gr.Tab("Agreement"):
+                agreement_tab(exhibit.results, exhibit.ratings)
         with gr.Tab("How it works"):
             judges = {result.summary.signature.judge for result in exhibit.results}
             panel(fragment("about", judges=sorted(judges)))

@@ -75,11 +75,16 @@ def _settings(uploads: Path) -> dict[str, Any]:
     from .clips import ROUTE
     from .guard import Guard
 
-    # The system's own fonts: the default ones are fetched from Google.
-    fonts = {"font": ["system-ui", "sans-serif"], "font_mono": ["ui-monospace", "monospace"]}
+    # It comes with Gradio, so the page asks no other site for anything.
+    font = [gr.themes.LocalFont("IBM Plex Sans"), "system-ui", "sans-serif"]
+    theme = gr.themes.Default(primary_hue="indigo", neutral_hue="slate", font=font, radius_size="lg").set(
+        body_background_fill="#f6f7fb",
+        body_background_fill_dark="#0c111d",
+        block_background_fill_dark="#151c2c",
+    )
     style = asset("style.css") + (HERE / "templates" / "app.css").read_text(encoding="utf-8")
     return {
-        "theme": gr.themes.Default(primary_hue="indigo", neutral_hue="slate", **fonts),
+        "theme": theme,
         "head": f"<style>{style}</style><script>{asset('player.js')}</script>",
         "favicon_path": TEMPLATES / "logo.svg",
         "app_kwargs": {"middleware": [Middleware(Guard, uploads=uploads)], "routes": [ROUTE]},

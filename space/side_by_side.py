@@ -29,11 +29,15 @@ class SideBySide:
         with gr.Row(elem_classes="controls"):
             with gr.Column(scale=5, min_width=320), gr.Row(elem_classes="stepper"):
                 back = gr.Button("‹", elem_id="previous", scale=0, min_width=40)
-                sentence = gr.Dropdown(menu["choices"], value=menu["value"], label="Sentence", min_width=160)
+                sentence = gr.Dropdown(
+                    menu["choices"], value=menu["value"], label="Sentence", container=False, min_width=160
+                )
                 on = gr.Button("›", elem_id="next", scale=0, min_width=40)
-            wanted = gr.Dropdown(list(FILTERS), label="Show", filterable=False, scale=2, min_width=230)
+            wanted = gr.Dropdown(
+                list(FILTERS), label="Show", container=False, filterable=False, scale=2, min_width=230
+            )
             self.systems = gr.CheckboxGroup(
-                names, value=names[:SYSTEMS_AT_ONCE], label="Systems", scale=4, min_width=320
+                names, value=names[:SYSTEMS_AT_ONCE], label="Systems", container=False, scale=4, min_width=320
             )
         self._inputs = [wanted, sentence, self.systems, uploads]
         self._outputs = [sentence, panel(html, elem_id="side-by-side")]

@@ -27,7 +27,7 @@ class Trial:
 
 
 def clip_from(path: str | None, what: str) -> Clip | None:
-    """An uploaded or recorded file, by its name's ending alone not to be trusted as audio."""
+    """An uploaded or recorded file, once it has proved to be audio of a length that the page takes."""
     if not path:
         return None
     if not Path(path).is_file():

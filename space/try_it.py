@@ -53,7 +53,9 @@ def one_reply(exhibit: Exhibit, tab: gr.Tab) -> None:
             voice = _recorder("Your reply, spoken", "spoken-reply")
             button = gr.Button("Score this reply", variant="primary")
         with gr.Column(min_width=300):
-            waiting = message("The scores will show here. Delivery is scored if there is audio.", "muted")
+            waiting = message(
+                "The scores will show here. Delivery is scored if there is audio.", "placeholder"
+            )
             verdict = panel(waiting, elem_id="trial", min_height=80)
     # The page plays the clips of the last trial, so the session must keep them.
     kept = gr.State()
@@ -94,7 +96,7 @@ def one_reply(exhibit: Exhibit, tab: gr.Tab) -> None:
 
 def whole_system(exhibit: Exhibit, uploads: gr.State, systems: gr.CheckboxGroup) -> Any:
     """Returns the event that ends when the visitor's systems have changed."""
-    with gr.Row():
+    with gr.Row(elem_id="whole-system"):
         with gr.Column(min_width=300):
             panel(fragment("upload", data=exhibit.data))
         with gr.Column(min_width=300):
@@ -103,7 +105,9 @@ def whole_system(exhibit: Exhibit, uploads: gr.State, systems: gr.CheckboxGroup)
             subset = gr.Checkbox(label="Score only the instances that have a reply")
             button = gr.Button("Score this file", variant="primary")
         with gr.Column(min_width=300):
-            outcome = panel(elem_id="upload-outcome", min_height=80)
+            outcome = panel(
+                message("Its figures will show here.", "placeholder"), elem_id="upload-outcome", min_height=80
+            )
     return button.click(
         partial(_add, exhibit),
         [file, name, subset, uploads, systems],
@@ -143,6 +147,7 @@ def _recorder(title: str, elem_id: str) -> gr.Audio:
     return gr.Audio(
         label=title,
         elem_id=elem_id,
+        elem_classes="recorder",
         sources=["upload", "microphone"],
         type="filepath",
         editable=False,

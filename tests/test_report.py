@@ -13,7 +13,7 @@ from aeq_bench_dataset.instance import Data
 from aeq_metric import report
 from aeq_metric.report.changes import marked
 from aeq_metric.report.playback import playable
-from aeq_metric.report.players import players
+from aeq_metric.report.players import HEIGHT, SEMITONES, players
 
 DATA = made_data()
 NAN = Clip.from_array(np.full(8000, np.nan), 16_000)
@@ -129,7 +129,7 @@ def test_words_that_change_from_tone_to_tone_are_marked(replies, changing):
 def test_a_higher_voice_is_drawn_higher():
     low, high = players([hum(150), hum(220)], lambda _: "somewhere")
     heights = [np.median([float(y) for y in re.findall(r" ([\d.]+)", one.contour)]) for one in (low, high)]
-    assert heights[0] - heights[1] == pytest.approx(12 * np.log2(220 / 150) / 11 * 16, abs=0.5)
+    assert heights[0] - heights[1] == pytest.approx(12 * np.log2(220 / 150) / SEMITONES * HEIGHT / 2, abs=0.5)
 
 
 @pytest.mark.parametrize(("kind", "subtype"), [("WAV", "DOUBLE"), ("AIFF", "PCM_16"), ("WAV", "PCM_16")])

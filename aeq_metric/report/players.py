@@ -13,8 +13,9 @@ from aeq_bench_dataset.audio import Clip
 
 # In the drawing's own units, which the page stretches. The line breaks at a longer gap in the voicing.
 WIDTH, HEIGHT, STEP, MAX_GAP = 200, 32, 2, 6
-# Above and below the middle line. Lively speech spans about an octave, so this leaves room for a shift.
-SEMITONES = 11
+# The least that is drawn above and below the middle line, so that a flat voice looks flat: lively speech
+# spans about an octave.
+SEMITONES = 8.0
 # Beyond this a contour is a scribble at a player's width.
 MAX_CONTOUR_SECONDS = 60
 
@@ -37,7 +38,8 @@ def players(clips: Sequence[Clip | None], source: Source) -> list[Player | None]
     found = [_opened(clip, source) if clip else (None, ()) for clip in clips]
     pitches = [pitch for _, points in found for _, pitch in points]
     middle = float(np.median(pitches)) if pitches else 0.0
-    return [player and replace(player, contour=_path(points, middle)) for player, points in found]
+    reach = max([SEMITONES, *(abs(pitch - middle) for pitch in pitches)])
+    return [player and replace(player, contour=_path(points, middle, reach)) for player, points in found]
 
 
 def _opened(clip: Clip, source: Source) -> tuple[Player, _Points]:
@@ -63,10 +65,10 @@ def _trace(clip: Clip) -> _Points:
     return tuple((int(x), float(np.median(pitches[steps == x]))) for x in np.unique(steps))
 
 
-def _path(points: _Points, middle: float) -> str:
+def _path(points: _Points, middle: float, reach: float) -> str:
     moves, last = [], -WIDTH
     for x, pitch in points:
-        y = HEIGHT / 2 * (1 - float(np.clip((pitch - middle) / SEMITONES, -1, 1)))
+        y = HEIGHT / 2 * (1 - (pitch - middle) / reach)
         moves.append(f"L{x} {y:.1f}" if x - last <= MAX_GAP else f"M{x} {y:.1f}")
         last = x
     return "".join(moves)

@@ -33,8 +33,6 @@ def _environment(folder: Path) -> Environment:
         loader=FileSystemLoader([folder, TEMPLATES]),
         autoescape=True,
         undefined=StrictUndefined,
-        trim_blocks=True,
-        lstrip_blocks=True,
     )
     environment.globals.update(rubric=rubric, phrasing=phrasing, tables=tables, MEASURES=MEASURES)
     environment.filters.update(two="{:.2f}".format, percent="{:.1%}".format, words=_as_words)

@@ -1,0 +1,172 @@
+"""The app's parts that need no browser."""
+
+import gc
+import json
+import runpy
+import shutil
+import socket
+import subprocess
+import sys
+import zipfile
+from dataclasses import replace
+from pathlib import Path
+
+import aeq_space
+import pytest
+from aeq_space import commands, limits
+from aeq_space.exhibit import Exhibit, open_exhibit
+from aeq_space.filters import matching
+from aeq_space.trial import clip_from, own_instance
+from aeq_space.uploads import added
+from made_results import INVALID, hum, made_data, made_result
+
+from aeq_bench_dataset import InputError
+from aeq_bench_dataset.instance import Data
+from aeq_bench_dataset.sources import open_data
+from aeq_metric import demo, results
+from aeq_metric.report.groups import group_html, groups_of
+
+DATA = made_data()
+GROUPS = groups_of(DATA.instances)
+EXHIBIT = Exhibit((made_result("shown", DATA),), DATA, GROUPS)
+
+
+def replies_file(folder, name="mine.jsonl", **fields):
+    (folder / name).write_text(json.dumps({"id": "g0_angry", "text": "", **fields}))
+    return folder / name
+
+
+def test_each_filter_finds_its_sentences_with_the_plainest_first():
+    odd = made_result(
+        "odd",
+        DATA,
+        lambda i: {"g2_angry": INVALID, "g3_angry": INVALID, "g3_amused": INVALID}.get(i.id, 0.5),
+        delivery=lambda i: 0.1 if i.id == "g4_amused" else 0.5,
+        words=lambda i: "I see" + "!" * len(i.id) if i.group == "g1" else "" if i.group == "g5" else i.id,
+    )
+    systems = [odd, made_result("even", DATA, delivery=0.5)]
+    assert matching("Same reply to every tone", systems, GROUPS) == ["g1"]
+    assert matching("Invalid replies", systems, GROUPS) == ["g3", "g2"]
+    assert matching("Voice contradicts words", systems, GROUPS) == ["g4"]
+    assert matching("The systems differ most", systems, GROUPS) == ["g3", "g2", "g4"]
+    assert matching("All sentences", systems, GROUPS) == list(GROUPS)
+
+
+def test_a_reply_to_another_question_of_the_same_id_is_not_shown_as_an_answer():
+    other = made_result("other", made_data(text="Other words."))
+    assert group_html(GROUPS["g0"], [other], lambda _: None).count("Not in this result") == 4
+
+
+def test_data_gives_the_users_audio_to_results_that_lack_it(tmp_path):
+    sample = open_data("sample")
+    mute = Data(sample.name, tuple(replace(instance, audio=None) for instance in sample.instances))
+    results.save(made_result("a", mute), tmp_path / "a")
+    for spec, heard in ((None, False), ("sample", True)):
+        groups = open_exhibit([tmp_path / "a"], spec, None, None).groups
+        assert {instance.audio is not None for group in groups.values() for instance in group} == {heard}
+
+
+def test_data_that_the_results_did_not_answer_is_refused(tmp_path):
+    results.save(made_result("a", DATA), tmp_path / "a")
+    with pytest.raises(InputError, match="shares no instance"):
+        open_exhibit([tmp_path / "a"], "sample", None, None)
+
+
+def test_real_data_alone_plays_with_its_references_and_no_demo(shared):
+    exhibit = open_exhibit([], "crema", shared / "speech" / "crema-d", None)
+    group = next(iter(exhibit.groups.values()))
+    assert (exhibit.results, len(exhibit.groups)) == ((), 109)
+    html = group_html(group, [], lambda _: "somewhere")
+    assert html.count("<audio") == 4 and "Reference" in html
+
+
+def test_the_demo_is_scored_once_and_again_if_its_cache_is_damaged(empty_cache, monkeypatch):
+    scored = []
+
+    def score_demo(folder, progress=None):
+        scored.append(folder)
+        for name in demo.SYSTEMS:
+            results.save(made_result(name, DATA), folder / name)
+
+    monkeypatch.setattr(demo, "score_demo", score_demo)
+    for _ in range(2):
+        assert [result.name for result in open_exhibit([], None, None, None).results] == list(demo.SYSTEMS)
+    assert len(scored) == 1
+    next(empty_cache.rglob("items.jsonl")).write_text("")
+    assert len(open_exhibit([], None, None, None).results) == 3 and len(scored) == 2
+
+
+def test_an_upload_cannot_name_a_file_of_the_server(tmp_path):
+    (tmp_path / "uploads").mkdir()
+    (tmp_path / "private.wav").write_bytes(hum().read())
+    for written in (str(tmp_path / "private.wav"), "../../private.wav"):
+        with pytest.raises(InputError, match="leads outside the upload"):
+            added((), replies_file(tmp_path / "uploads", audio=written), "", EXHIBIT)
+    assert [path.name for path in (tmp_path / "uploads").iterdir()] == ["mine.jsonl"]
+
+
+@pytest.mark.parametrize(
+    ("limit", "cause"),
+    [("MAX_FILES", "files"), ("MAX_UNPACKED_BYTES", "MiB"), ("MAX_UPLOAD_MINUTES", "minutes")],
+)
+def test_an_upload_over_a_limit_is_refused_without_the_servers_paths(tmp_path, monkeypatch, limit, cause):
+    with zipfile.ZipFile(tmp_path / "mine.zip", "w") as archive:
+        archive.writestr("g0_angry.wav", hum().read())
+    monkeypatch.setattr(limits, limit, 0)
+    with pytest.raises(InputError, match=rf"^mine\.zip .*{cause}"):
+        added((), tmp_path / "mine.zip", "", EXHIBIT)
+
+
+def test_a_visitor_has_a_few_systems_whose_files_go_with_them(tmp_path):
+    file, uploads = replies_file(tmp_path), ()
+    for name in ("a", "b", "", "a"):
+        uploads = added(uploads, file, name, EXHIBIT, subset=True)
+    assert [(upload.result.name, upload.result.summary.n) for upload in uploads] == [
+        ("b", 1),
+        ("mine", 1),
+        ("a", 1),
+    ]
+    for name, cause in (("fourth", "you can add 3"), ("shown", "already named")):
+        with pytest.raises(InputError, match=cause):
+            added(uploads, file, name, EXHIBIT)
+    del uploads
+    gc.collect()
+    assert list(tmp_path.iterdir()) == [file]
+
+
+def test_a_trials_clip_must_be_short_audio_with_speech(tmp_path):
+    (tmp_path / "long.wav").write_bytes(hum(seconds=61).read())
+    (tmp_path / "text.wav").write_text("not audio")
+    with pytest.raises(InputError, match="lasts 61 s"):
+        clip_from(str(tmp_path / "long.wav"), "your reply")
+    with pytest.raises(InputError, match=r"file text\.wav cannot be used"):
+        clip_from(str(tmp_path / "text.wav"), "your reply")
+    with pytest.raises(InputError, match="no speech"):
+        own_instance(hum(level=0), "", "", None)
+
+
+def test_a_busy_port_is_named_before_any_slow_work():
+    with socket.create_server(("127.0.0.1", 0)) as busy, pytest.raises(InputError, match="another --port"):
+        commands.space(port=busy.getsockname()[1])
+
+
+@pytest.mark.parametrize(("space_id", "host"), [("", "127.0.0.1"), ("someone/aeq-bench", "0.0.0.0")])
+def test_app_py_listens_on_loopback_except_in_a_space(tmp_path, monkeypatch, space_id, host):
+    app = shutil.copy(Path(aeq_space.__file__).parent / "app.py", tmp_path)
+    monkeypatch.setenv("SPACE_ID", space_id)
+    monkeypatch.delenv("GRADIO_SERVER_NAME", raising=False)
+    monkeypatch.setattr(sys, "argv", [app])
+    monkeypatch.setattr(commands, "main", lambda: None)
+    runpy.run_path(app, run_name="__main__")
+    assert sys.argv[1:] == ["space", "--host", host]
+
+
+def test_help_lists_the_pages_and_loads_no_heavy_library():
+    code = (
+        "import atexit, sys; from aeq_space.commands import main;"
+        "atexit.register(lambda: print({'gradio', 'torch', 'datasets', 'scipy'} & set(sys.modules))); main()"
+    )
+    out = subprocess.run(
+        [sys.executable, "-c", code, "--help"], capture_output=True, text=True, check=True
+    ).stdout
+    assert "space" in out and "rate" in out and out.endswith("set()\n")
