@@ -70,12 +70,12 @@ def score(
     instances = [instance for instance in data.instances if instance.group in own]
     parts = _processes.each(lambda: judge_all(instances, replies.by_id, judge, plan, store, progress))
     findings = _joined(parts, data)
-    signature = _signature(data, judge, transcribe)
+    signature = signature_of(data, judge, transcribe)
     summary = summarise(findings, data, replies, plan, plan.scales(judge), signature, name)
     return Result(name or "system", data, findings.items, findings.tones, summary)
 
 
-def _signature(data: Data, judge: Judge, transcribe: bool) -> Signature:
+def signature_of(data: Data, judge: Judge, transcribe: bool) -> Signature:
     return Signature(
         version=__version__,
         data=data.name,
