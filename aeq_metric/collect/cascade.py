@@ -13,10 +13,9 @@ from aeq_bench_dataset.errors import InputError
 
 from .. import listening
 from ..backends import connect
-from ..backends.protocol import Answer, Connection, Failure, Request
+from ..backends.protocol import Answer, Connection, Failure, Message, Request
 from ..cache import Cache
 from ..replies import Reply
-from .chat import request
 from .piper import DEFAULT_VOICE, Piper
 from .protocol import Sampling, Turn
 
@@ -60,10 +59,13 @@ class Cascade:
 
     def _request(self, turn: Turn, cache: Cache) -> Request:
         (hearing,) = listening.listen([Clip.from_array(turn.samples, SPEECH_RATE)], [True], cache)
-        said = f'The user says: "{hearing.transcript}"'
+        # The user's turn is the transcript alone: a small model repeats whatever else it finds there.
+        briefing = [self._sampling.prompt, f"Context: {turn.context}" if turn.context else ""]
         if self._tell_tone and hearing.voice:
-            said += f"\nThe user sounds {max(hearing.voice, key=hearing.voice.__getitem__)}."
-        return request(self._sampling, turn, said)
+            briefing.append(f"The user sounds {max(hearing.voice, key=hearing.voice.__getitem__)}.")
+        system = Message("system", ("\n".join(filter(None, briefing)),))
+        messages = (system, Message("user", (hearing.transcript or "",)))
+        return Request(messages, self._sampling.temperature, turn.seed, self._sampling.max_tokens)
 
 
 def _whole_sentences(answer: Answer) -> str:

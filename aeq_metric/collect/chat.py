@@ -34,20 +34,13 @@ class ChatSystem:
         }
 
     def reply(self, turns: Iterable[Turn]) -> Iterator[tuple[int, Reply | Failure]]:
-        requests = (
-            request(self._sampling, turn, Clip.from_array(turn.samples, SPEECH_RATE), speak=self._speak)
-            for turn in turns
-        )
-        for position, answer in self._model.answer(requests):
-            yield (
-                position,
-                answer if isinstance(answer, Failure) else Reply(answer.text.strip(), answer.audio),
-            )
+        for position, answer in self._model.answer(map(self._request, turns)):
+            yield position, answer if isinstance(answer, Failure) else Reply(answer.text, answer.audio)
 
-
-def request(sampling: Sampling, turn: Turn, utterance: str | Clip, *, speak: bool = False) -> Request:
-    """The prompt as the system message; the context, then the utterance, as the user's."""
-    context = (f"Context: {turn.context}\n",) if turn.context else ()
-    system = (Message("system", (sampling.prompt,)),) if sampling.prompt else ()
-    messages = (*system, Message("user", (*context, utterance)))
-    return Request(messages, sampling.temperature, turn.seed, sampling.max_tokens, speak)
+    def _request(self, turn: Turn) -> Request:
+        """The prompt as the system message; the context, then the recording, as the user's."""
+        sampling = self._sampling
+        system = (Message("system", (sampling.prompt,)),) if sampling.prompt else ()
+        context = (f"Context: {turn.context}\n",) if turn.context else ()
+        user = Message("user", (*context, Clip.from_array(turn.samples, SPEECH_RATE)))
+        return Request((*system, user), sampling.temperature, turn.seed, sampling.max_tokens, self._speak)
