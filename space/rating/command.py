@@ -1,0 +1,66 @@
+"""`aeq rate`."""
+
+from __future__ import annotations
+
+import shlex
+from pathlib import Path
+from typing import Annotated
+
+import typer
+
+from ..serving import LOOPBACK, Host, Port, serve
+
+# The correction needs 30 per system; the rest is room for skips.
+DEFAULT_SIZE = 32
+
+
+def rate(
+    folders: Annotated[list[Path], typer.Argument(metavar="DIR...", help="Results of `aeq score`.")],
+    size: Annotated[
+        int, typer.Option(min=1, help="Instances to draw. Every system's reply to each is rated.")
+    ] = DEFAULT_SIZE,
+    seed: Annotated[int, typer.Option(min=0, max=2**63, help="Of the draw.")] = 0,
+    ratings: Annotated[
+        Path, typer.Option(help="Where ratings are kept. An existing file is resumed.")
+    ] = Path("ratings.jsonl"),
+    scale: Annotated[
+        list[str] | None,
+        typer.Option(help="Also ask one of the paper's scales, such as naturalness. Repeatable."),
+    ] = None,
+    sheet: Annotated[
+        Path | None,
+        typer.Option(help="Open no page: write the sample to this folder, as a sheet with audio."),
+    ] = None,
+    host: Host = LOOPBACK,
+    port: Port = None,
+) -> None:
+    """Let people rate a blind random sample of replies, for `aeq agree`."""
+    from aeq_metric.agreement.correction import MIN_RATED
+    from aeq_metric.agreement.sample import draw_sample
+    from aeq_metric.agreement.sheet import WORKBOOK, write_sheet
+    from aeq_metric.escaping import terminal
+    from aeq_metric.phrasing import counted
+    from aeq_metric.results import load_all
+
+    from .ledger import Ledger
+    from .page import rating_page
+
+    sample = draw_sample(load_all(folders), size, seed, scale or ())
+    instances, systems = len(sample.ids), len(sample.results)
+    lines = [
+        f"{counted(instances * systems, 'reply', 'replies')} to rate: "
+        f"{counted(instances, 'instance')}, answered by {counted(systems, 'system')}."
+    ]
+    if instances < MIN_RATED:
+        lines.append(
+            f"Correcting the systems' scores needs {MIN_RATED} instances; all else works with fewer."
+        )
+    following = shlex.join(map(str, [sheet / WORKBOOK if sheet else ratings, *folders]))
+    lines.append(f"Afterwards: aeq agree {following}")
+    if sheet:
+        write_sheet(sample, sheet)
+        typer.echo(terminal("\n".join([f"Wrote {sheet}. Give each rater a copy of the folder.", *lines])))
+        return
+    ledger = Ledger(ratings, sample)
+    typer.echo(terminal("\n".join(lines)))
+    serve("Rate replies", lambda: rating_page(sample, ledger), host=host, port=port)

@@ -1,0 +1,142 @@
+"""What the rating page asks of the server. It keeps no state but the ledger, so a restart loses nothing.
+
+All that leaves here is blind: no system, id, label or score.
+"""
+
+from __future__ import annotations
+
+import base64
+import sys
+from collections.abc import Mapping, Sequence
+from typing import Any
+
+from aeq_bench_dataset import InputError
+from aeq_bench_dataset.audio import Clip
+from aeq_bench_dataset.columns import as_text
+from aeq_metric.agreement.ratings import rater_key
+from aeq_metric.agreement.sample import Sample, Task, blind_wav, points_of
+from aeq_metric.agreement.scales import INVALID, SKIPPED, grades
+from aeq_metric.escaping import terminal
+from aeq_metric.rubric import Scale
+
+from .ledger import Ledger
+
+MAX_NAME = 60
+_VOID = grades("validity")[INVALID]
+
+
+class _Refused(Exception):
+    """With a message that a rater may see."""
+
+
+class Desk:
+    def __init__(self, sample: Sample, ledger: Ledger) -> None:
+        self._sample, self._ledger = sample, ledger
+
+    def answer(self, request: Any) -> dict[str, Any]:
+        """The view that follows a request, or `{"error": why}`."""
+        try:
+            return self._answer(request if isinstance(request, dict) else {})
+        except _Refused as refusal:
+            return {"error": str(refusal)}
+        except OSError as error:
+            return {"error": f"Not saved: {error.strerror}. Try again once that is mended."}
+        except InputError as error:
+            # The message names the file, whose path may name a system.
+            print(terminal(str(error)), file=sys.stderr, flush=True)
+            return {"error": "Not saved: the ratings file cannot be read. The server's terminal says why."}
+
+    def _answer(self, request: Mapping[str, Any]) -> dict[str, Any]:
+        action = request.get("action")
+        if action == "download":
+            return {"ratings": self._ledger.blind_copy()}
+        rater = _rater(request.get("rater"))
+        tasks = self._sample.tasks(rater_key(rater))
+        given = self._ledger.answers(rater)
+        at = next((at for at, task in enumerate(tasks) if task.name == request.get("item")), None)
+        if action in ("rate", "skip"):
+            if at is None:
+                raise _Refused("This reply is no longer in the sample. Reload the page.")
+            name = tasks[at].name
+            # Skipping a reply that one has graded only moves on.
+            if action == "rate" or name not in given:
+                skip = {"validity": SKIPPED}
+                given[name] = _checked(tasks[at], request.get("answers")) if action == "rate" else skip
+                self._ledger.record(rater, name, given[name])
+        states = [_state(task, given.get(task.name, {})) for task in tasks]
+        place = _next_place(action, at, states)
+        view = {"rater": rater, "total": len(tasks), "place": place}
+        view |= {state: states.count(state) for state in ("rated", "skipped")}
+        if place < len(tasks):
+            view["task"] = self._task_view(tasks[place], place, given.get(tasks[place].name, {}))
+        return view
+
+    def _task_view(self, task: Task, place: int, answers: Mapping[str, str]) -> dict[str, Any]:
+        systems, instance = len(self._sample.results), task.instance
+        return {
+            "item": task.name,
+            "scene": place // systems,
+            "turn": place % systems + 1,
+            "turns": systems,
+            "context": instance.context,
+            "role": instance.role,
+            "says": instance.text,
+            "tone": task.tone_in_words,
+            "userAudio": _data_url(instance.audio),
+            "reply": task.item.reply or "",
+            "replyAudio": _data_url(task.item.audio),
+            "questions": [_question(scale) for scale in task.scales],
+            "answers": {name: answer for name, answer in answers.items() if answer != SKIPPED},
+            "voidedBy": _VOID,
+        }
+
+
+def _rater(written: Any) -> str:
+    name = " ".join(written.split()) if isinstance(written, str) else ""
+    if not 0 < len(name) <= MAX_NAME:
+        raise _Refused(f"Give a name of 1 to {MAX_NAME} characters.")
+    return terminal(as_text(name, "name"))
+
+
+def _checked(task: Task, answers: Any) -> dict[str, str]:
+    answers = answers if isinstance(answers, dict) else {}
+    if answers.get("validity") == _VOID:
+        return {"validity": _VOID}
+    if not all(answers.get(s.name) in [level.label for level in s.levels] for s in task.scales):
+        raise _Refused("Answer every question, or skip this reply.")
+    return {scale.name: answers[scale.name] for scale in task.scales}
+
+
+def _state(task: Task, answers: Mapping[str, str]) -> str:
+    if answers.get("validity") == SKIPPED:
+        return "skipped"
+    done = answers.get("validity") == _VOID or all(scale.name in answers for scale in task.scales)
+    return "rated" if done else "open"
+
+
+def _next_place(action: Any, at: int | None, states: Sequence[str]) -> int:
+    """One past the last reply is the closing view."""
+    end = len(states)
+    if action == "back":
+        return max(0, (end if at is None else at) - 1)
+    if action == "revisit" and "skipped" in states:
+        return states.index("skipped")
+    if "open" not in states:
+        # All is answered: what is left to see is the skipped replies further on.
+        later = range(end if at is None else at + 1, end)
+        return next((place for place in later if states[place] == "skipped"), end)
+    return states.index("open") if at is None or at + 1 == end else at + 1
+
+
+def _question(scale: Scale) -> dict[str, Any]:
+    return {
+        "name": scale.name,
+        "question": scale.question,
+        "points": [point.question for point in points_of(scale)],
+        "levels": [{"label": level.label, "meaning": level.meaning} for level in scale.levels],
+    }
+
+
+def _data_url(clip: Clip | None) -> str | None:
+    wav = blind_wav(clip)
+    return f"data:audio/wav;base64,{base64.b64encode(wav).decode()}" if wav else None

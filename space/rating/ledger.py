@@ -1,0 +1,108 @@
+"""The ratings file of `aeq rate`, which several raters and processes share.
+
+Each answer rewrites the whole file and swaps it in. So a kill leaves all of a reply's grades or none, and a
+changed answer leaves no older one behind.
+"""
+
+from __future__ import annotations
+
+import json
+from collections.abc import Mapping
+from pathlib import Path
+from typing import Any
+
+from filelock import FileLock
+
+from aeq_bench_dataset import InputError
+from aeq_bench_dataset.text_files import read_text
+from aeq_bench_dataset.writing import json_lines, write_whole
+from aeq_metric.agreement.draw import Draw
+from aeq_metric.agreement.rating_files import FORMAT
+from aeq_metric.agreement.ratings import rater_key
+from aeq_metric.agreement.sample import Sample
+
+# Enough for `aeq agree` to find each reply, and nothing that tells a rater whose it was.
+_BLIND = ("rater", "criterion", "rating", "item", "draw", "format")
+_REMEDY = "give the folders and --seed that it was begun with, or name another --ratings file"
+
+
+class Ledger:
+    def __init__(self, path: Path, sample: Sample) -> None:
+        if path.suffix.lower() != ".jsonl" or path.is_dir():
+            raise InputError(f"{path}: `aeq rate` writes JSON Lines; name a file that ends in .jsonl")
+        self.path, self._sample = path.resolve(), sample
+        self._lock = FileLock(self.path.with_name(f".{self.path.name}.lock"))
+        try:
+            self.path.parent.mkdir(parents=True, exist_ok=True)
+            with self._lock:
+                self._rows()
+        except OSError as error:
+            raise InputError(f"{path} cannot be written: {error.strerror}; name another --ratings") from error
+
+    def answers(self, rater: str) -> dict[str, dict[str, str]]:
+        """What a rater has said so far, by the reply's blind name and the criterion."""
+        found: dict[str, dict[str, str]] = {}
+        for row in self._rows():
+            if rater_key(row["rater"]) == rater_key(rater):
+                found.setdefault(row["item"], {})[row["criterion"]] = row["rating"]
+        return found
+
+    def record(self, rater: str, item: str, answers: Mapping[str, str]) -> None:
+        """Put a rater's answers about one reply on disk, in place of theirs to the same questions."""
+        asked = {scale.name for scale in self._sample.scales}
+        blind = {"rater": rater, "item": item, "draw": self._sample.draw.code}
+        with self._lock:
+            kept = [
+                row
+                for row in self._rows()
+                if (rater_key(row["rater"]), row["item"]) != (rater_key(rater), item)
+                or row["criterion"] not in asked
+            ]
+            new = [self._named({**blind, "criterion": name, "rating": a}) for name, a in answers.items()]
+            write_whole(self.path, json_lines([*kept, *new]))
+
+    def blind_copy(self) -> str:
+        return json_lines({name: row[name] for name in _BLIND} for row in self._rows())
+
+    def _rows(self) -> list[dict[str, Any]]:
+        lines = read_text(self.path).split("\n") if self.path.exists() else []
+        rows = []
+        for number, line in enumerate(lines, 1):
+            try:
+                if line.strip():
+                    rows.append(self._checked(line))
+            except InputError as error:
+                raise InputError(f"{self.path}, line {number}: {error}") from error
+        return rows
+
+    def _checked(self, line: str) -> dict[str, Any]:
+        try:
+            row = json.loads(line)
+            if row["format"] > FORMAT:
+                raise InputError("it is from a later version; upgrade aeq-bench")
+            if not all(isinstance(row[name], str) for name in _BLIND if name != "format"):
+                raise TypeError
+        except InputError:
+            raise
+        except (ValueError, KeyError, TypeError, RecursionError):
+            raise InputError(
+                "`aeq rate` did not write this; mend it, or name another --ratings file"
+            ) from None
+        theirs, ours = Draw.from_code(row["draw"]), self._sample.draw
+        if theirs.seed != ours.seed:
+            raise InputError(f"it was drawn with --seed {theirs.seed}, not {ours.seed}; {_REMEDY}")
+        if theirs.frame != ours.frame or row["item"] not in self._sample.replies:
+            raise InputError(f"it rates a reply that none of these results has; {_REMEDY}")
+        return self._named(row)
+
+    def _named(self, row: Mapping[str, Any]) -> dict[str, Any]:
+        system, item = self._sample.replies[row["item"]]
+        first = {"rater": "", "system": "", "id": "", "criterion": "", "rating": ""}
+        return {
+            **first,
+            **row,
+            "system": system,
+            "id": item.id,
+            "reply_hash": item.reply_hash,
+            "format": FORMAT,
+        }

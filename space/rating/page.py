@@ -1,0 +1,32 @@
+"""The rating page. It is one component, so that a key press is answered without a trip to the server."""
+
+from __future__ import annotations
+
+from pathlib import Path
+from typing import Any
+
+from aeq_metric.agreement.sample import Sample
+
+from .desk import Desk
+from .ledger import Ledger
+
+TEMPLATES = Path(__file__).parent / "templates"
+
+
+def rating_page(sample: Sample, ledger: Ledger) -> None:
+    """Call this inside a `gr.Blocks`."""
+    import gradio as gr
+
+    desk = Desk(sample, ledger)
+
+    def ask(request: Any) -> dict[str, Any]:
+        return desk.answer(request)
+
+    html, style, script = ((TEMPLATES / f"page.{end}").read_text("utf-8") for end in ("html", "css", "js"))
+    gr.HTML(
+        html_template=f"<style>{style}</style>{html}",
+        js_on_load=script,
+        server_functions=[ask],
+        elem_classes="aeq",
+        apply_default_css=False,
+    )

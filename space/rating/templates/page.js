@@ -1,0 +1,179 @@
+// Gradio runs this once, with `element` (the page) and `server` in scope. Users' text is only ever set as text.
+const one = (selector) => element.querySelector(selector);
+const all = (selector) => [...element.querySelectorAll(selector)];
+const show = (name, text) => (one(`[data-show="${name}"]`).textContent = text);
+const user = one('[data-audio="user"]');
+const reply = one('[data-audio="reply"]');
+const nameField = one('[name="rater"]');
+
+let view = null; // the server's last answer
+let answers = {};
+let active = 0; // the question that the number keys answer
+let waiting = false;
+let replyFollows = false;
+
+function make(tag, properties, ...children) {
+  const node = Object.assign(document.createElement(tag), properties);
+  node.append(...children);
+  return node;
+}
+
+function warn(text) {
+  Object.assign(one('[role="alert"]'), { textContent: text, hidden: !text });
+}
+
+// Storage is refused inside some frames, and the name is only a convenience.
+function remembered(name) {
+  try {
+    if (name) localStorage.setItem("aeq-rater", name);
+    return localStorage.getItem("aeq-rater") ?? "";
+  } catch {
+    return "";
+  }
+}
+
+async function ask(action) {
+  if (waiting) return;
+  waiting = true;
+  const request = { action, rater: view?.rater ?? nameField.value, item: view?.task?.item, answers };
+  const found = await server.ask(request).catch(() => null);
+  waiting = false;
+  warn(found ? (found.error ?? "") : "Not saved: the server does not answer. Try again once it runs.");
+  if (!found || found.error) return;
+  if (action === "download") return download(found.ratings);
+  const sameScene = view?.task?.scene === found.task?.scene;
+  view = found;
+  remembered(view.rater);
+  draw(sameScene);
+}
+
+function download(text) {
+  const href = URL.createObjectURL(new Blob([text], { type: "application/x-ndjson" }));
+  make("a", { href, download: "ratings.jsonl" }).click();
+}
+
+function draw(sameScene) {
+  const { task, place, total, rated, skipped } = view;
+  for (const part of all("[data-view]")) part.hidden = !part.dataset.view.includes(task ? "task" : "finished");
+  Object.assign(one("progress"), { max: total, value: rated + skipped });
+  show("progress", task ? `${place + 1} of ${total}` : "Done");
+  show("rater", view.rater);
+  show("tally", `You rated ${rated} of ${total} replies${skipped ? ` and skipped ${skipped}` : ""}. All is saved.`);
+  one('[data-do="revisit"]').hidden = !skipped;
+  one('.work [data-do="back"]').disabled = place === 0;
+  document.activeElement?.blur();
+  for (const audio of [user, reply]) audio.pause();
+  if (!task) return;
+
+  show("scene", sameScene ? "Same situation" : "New situation");
+  show("context", task.context);
+  show("role", task.role && `The assistant's role: ${task.role}`);
+  show("says", `“${task.says}”`);
+  show("tone", task.tone && `There is no recording. The user's tone: ${task.tone}.`);
+  show("turn", `Reply ${task.turn} of ${task.turns}`);
+  show("reply", task.reply || (task.replyAudio ? "(no words)" : "(no reply)"));
+  for (const [audio, source] of [[user, task.userAudio], [reply, task.replyAudio]]) {
+    audio.parentElement.hidden = !source;
+    if (source) audio.src = source;
+  }
+  answers = { ...task.answers };
+  one(".questions").replaceChildren(...task.questions.map(question));
+  mark(0);
+  window.scrollTo(0, 0);
+  if (one('[name="autoplay"]').checked) play(sameScene || !task.userAudio ? reply : user, true);
+}
+
+function question({ name, question, points, levels }, at) {
+  const buttons = levels.map(({ label, meaning }, number) =>
+    make(
+      "button",
+      { role: "radio", value: label, onclick: () => choose(at, number) },
+      make("b", {}, label),
+      make("kbd", {}, String(number + 1)),
+      make("span", {}, meaning),
+    ),
+  );
+  const weigh = make("summary", { className: "why" }, "What to weigh");
+  return make(
+    "div",
+    { className: "question", role: "radiogroup", ariaLabel: name },
+    make("b", {}, question),
+    points.length ? make("details", {}, weigh, ...points.map((point) => make("p", {}, point))) : "",
+    make("div", { className: "levels" }, ...buttons),
+  );
+}
+
+// An invalid reply is asked nothing more.
+const asked = () => view.task.questions.slice(0, answers.validity === view.task.voidedBy ? 1 : undefined);
+const complete = () => asked().every(({ name }) => name in answers);
+
+function mark(wanted) {
+  active = Math.max(0, Math.min(wanted, asked().length - 1));
+  all(".question").forEach((node, at) => {
+    node.classList.toggle("active", at === active);
+    node.classList.toggle("void", at >= asked().length);
+    const chosen = answers[view.task.questions[at].name];
+    for (const button of node.querySelectorAll("button")) button.ariaChecked = button.value === chosen;
+  });
+  one('[data-do="rate"]').disabled = !complete();
+}
+
+function choose(at, number) {
+  const { name, levels } = view.task.questions[at];
+  if (waiting || !levels[number]) return;
+  answers[name] = levels[number].label;
+  mark(at + 1);
+  one(".question.active").scrollIntoView({ block: "nearest" });
+}
+
+function play(audio, thenReply = false) {
+  if (audio.parentElement.hidden) return;
+  replyFollows = thenReply;
+  if (!audio.paused) return audio.pause();
+  audio.currentTime = 0;
+  // A browser may refuse to play unasked; the controls still work.
+  audio.play().catch(() => {});
+}
+
+for (const [audio, other] of [[user, reply], [reply, user]]) {
+  audio.addEventListener("play", () => other.pause());
+  for (const type of ["play", "pause", "emptied"]) {
+    audio.addEventListener(type, () => audio.closest(".card").classList.toggle("sounding", !audio.paused));
+  }
+  // A focused player would keep the keys to itself.
+  audio.addEventListener("focus", () => audio.matches(":focus-visible") || audio.blur());
+}
+user.addEventListener("ended", () => replyFollows && play(reply));
+
+const keys = {
+  enter: () => complete() && ask("rate"),
+  arrowleft: () => ask("back"),
+  s: () => ask("skip"),
+  u: () => play(user),
+  r: () => play(reply),
+  arrowup: () => mark(active - 1),
+  arrowdown: () => mark(active + 1),
+};
+document.addEventListener("keydown", (event) => {
+  if (!view?.task || event.ctrlKey || event.metaKey || event.altKey || event.repeat) return;
+  // Someone who tabbed to a control expects Enter to press it.
+  if (event.key === "Enter" && event.target.matches("button, summary")) return;
+  // By position too, since some keyboards need Shift for a digit.
+  const digit = /^[1-9]$/.test(event.key) ? event.key : /^Digit([1-9])$/.exec(event.code)?.[1];
+  const act = digit ? () => choose(active, digit - 1) : keys[event.key.toLowerCase()];
+  if (!act) return;
+  event.preventDefault();
+  act();
+});
+
+element.addEventListener("click", (event) => {
+  if (event.detail) event.target.closest("button, summary")?.blur();
+  const action = event.target.closest("[data-do]")?.dataset.do;
+  if (action) ask(action);
+});
+one("form").addEventListener("submit", (event) => {
+  event.preventDefault();
+  ask("start");
+});
+nameField.value = remembered();
+nameField.focus();
