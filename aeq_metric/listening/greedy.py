@@ -10,7 +10,6 @@ from typing import TYPE_CHECKING
 import numpy as np
 
 from .whisper import checkpoint, engine
-from .whisper.checkpoint import Floats
 from .whisper.window import Window
 
 if TYPE_CHECKING:
@@ -32,7 +31,6 @@ class Attempt:
     tokens: tuple[int, ...]
     finished: bool  # it stopped by itself
     language: int  # its token
-    confidence: float  # mean log-probability of its tokens
     no_speech: float  # Whisper's probability that nobody speaks
 
 
@@ -40,7 +38,8 @@ def attempt(window: Window, seconds: float, language: int | None) -> Attempt:
     """Read `seconds` of speech, in `language` if that is known."""
     step = engine().start(window)
     logits = step(START)
-    no_speech = float(np.exp(_log_probability(logits, NO_SPEECH)))
+    odds = np.exp(logits - logits.max())
+    no_speech = float(odds[NO_SPEECH] / odds.sum())
     logits[ENGLISH] += ENGLISH_PRIOR
     # Told the wrong language, Whisper translates.
     language = language or ENGLISH + int(logits[LANGUAGES].argmax())
@@ -48,25 +47,19 @@ def attempt(window: Window, seconds: float, language: int | None) -> Attempt:
     step(language)
     step(TRANSCRIBE)
     tokens: list[int] = []
-    token, total = NO_TIMESTAMPS, 0.0
+    token = NO_TIMESTAMPS
     while token != END and len(tokens) < most:
         logits = step(token)[: END + 1]
         logits[_suppressed(first=not tokens)] = -np.inf
         token = int(logits.argmax())
-        total += _log_probability(logits, token)
         tokens.append(token)
     text = tuple(token for token in tokens if token != END)
-    return Attempt(text, token == END, language, total / len(tokens), no_speech)
+    return Attempt(text, token == END, language, no_speech)
 
 
 def text_of(tokens: tuple[int, ...]) -> str:
     """A token can hold part of a character, which is dropped where the rest never came."""
     return str(_tokenizer().decode(list(tokens))).replace("\ufffd", "").strip()
-
-
-def _log_probability(logits: Floats, token: int) -> float:
-    shifted = logits - logits.max()
-    return float(shifted[token] - np.log(np.exp(shifted).sum()))
 
 
 @cache

@@ -8,16 +8,17 @@ from aeq_bench_dataset.audio import Samples
 
 from ..judges.embedded import voice
 from . import whisper
-from .greedy import Attempt, attempt, text_of
+from .greedy import attempt, text_of
 from .passages import Passage, passages
 from .whisper import checkpoint
 from .whisper.window import window
 
 # Raised with every change that can alter a transcript.
-METHOD = 3
-# English runs at about 4 tokens a second once its pauses are shortened. Well under half of that means
-# that Whisper has skipped something, as it does with a phrase that is said over and over.
-USUAL_RATE, SPARSE_RATE = 4.0, 1.5
+METHOD = 4
+# English runs at about 4 tokens a second once its pauses are shortened.
+USUAL_RATE = 4.0
+# Under this rate, with a few seconds allowed for a sigh or a laugh, Whisper may have skipped a sentence.
+SPARSE_RATE, SPARE_SECONDS = 2.5, 2.0
 # Tokens in a run that is one thing said twice or more. A shorter one is ordinary, as in "very, very".
 SHORTEST_LOOP = 6
 # A passage of so few seconds may hold no pause, and is never cut.
@@ -44,7 +45,7 @@ def _read(passage: Passage, language: int | None) -> Iterator[tuple[int, ...]]:
     """A doubtful passage is read again in halves: a loop that was spoken is in both, Whisper's own is not."""
     found = attempt(window(passage.power), passage.seconds, language)
     looped = not found.finished or _repeats(found.tokens)
-    sparse = len(found.tokens) < SPARSE_RATE * passage.seconds
+    sparse = len(found.tokens) < SPARSE_RATE * (passage.seconds - SPARE_SECONDS)
     if (looped or sparse or found.no_speech > DOUBT) and voice.hear(passage.samples.ravel()).no_speech:
         return
     if (looped or sparse) and passage.seconds > SHORTEST_CUT:

@@ -15,8 +15,10 @@ from .checkpoint import BANDS, Floats, Indices
 
 # A position is two frames, or 20 ms.
 POSITIONS = 1500
-# Half a second of silence in full, then this many stand-ins. Twice as many gave no better transcripts.
-FULL_SILENCE, STAND_INS = 25, 25
+# Half a second of silence is kept in full, and so are the last positions, which see the window's edge.
+FULL_SILENCE, EDGE = 25, 2
+# With 25, Whisper at times stopped a few words early. From 60 on, its predictions hardly change.
+STAND_INS = 80
 # Whisper's floor, in powers of ten under the loudest point.
 RANGE = 8.0
 # About where that point lies in speech recorded a little under full scale. Fixed, so gain has no effect.
@@ -33,10 +35,13 @@ class Window:
 def window(power: Floats, *, whole: bool = False) -> Window:
     """From a passage's mel power by frame and band. `whole` computes every position, as stock Whisper does."""
     full = (len(power) + 1) // 2 + FULL_SILENCE
-    positions = np.arange(POSITIONS)
-    if not whole and full + STAND_INS < POSITIONS:
-        positions = np.r_[:full, np.linspace(full, POSITIONS - 1, STAND_INS).round().astype(np.intp)]
+    positions, weights = np.arange(POSITIONS), np.ones(POSITIONS)
+    if not whole and full + STAND_INS + EDGE < POSITIONS:
+        span = (POSITIONS - EDGE - full) / STAND_INS
+        middles = (full + span * (np.arange(STAND_INS) + 0.5)).astype(np.intp)
+        positions = np.concatenate([positions[:full], middles, positions[-EDGE:]])
+        weights = np.concatenate([np.ones(full), np.full(STAND_INS, span), np.ones(EDGE)])
     relative = np.zeros((2 * len(positions), BANDS), np.float32)
     relative[: len(power)] = power / power.max()
     mel = (np.log10(np.maximum(relative, 10**-RANGE)) + LOUDEST + 4) / 4
-    return Window(mel.astype(np.float32), positions, np.log(np.gradient(positions)).astype(np.float32))
+    return Window(mel.astype(np.float32), positions, np.log(weights).astype(np.float32))
