@@ -25,7 +25,8 @@ from aeq_bench_dataset.instance import TONES
 from aeq_bench_dataset.sources import open_data
 
 TARGET = 0.85
-SPEECH = base64.b64encode(pcm_wav(np.sin(np.arange(10 * 24_000, dtype=np.float32) / 20) / 4, 24_000)).decode()
+HUM = (np.sin(np.arange(10 * 24_000) / 20) / 4).astype(np.float32)
+SPEECH = base64.b64encode(pcm_wav(HUM, 24_000)).decode()
 
 
 class SlowServer(ThreadingHTTPServer):

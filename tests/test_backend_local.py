@@ -10,6 +10,7 @@ import pytest
 import tiny_models
 import torch
 from safetensors.torch import load_file, save_file
+from typer.testing import CliRunner
 
 from aeq_bench_dataset.audio import Clip
 from aeq_bench_dataset.errors import InputError
@@ -17,6 +18,7 @@ from aeq_metric import hardware
 from aeq_metric.backends import connect, generation
 from aeq_metric.backends.conversation import QWEN_SPEAKING_PROMPT
 from aeq_metric.backends.protocol import Answer, Connection, Failure, Message, Request
+from aeq_metric.commands import app
 
 SPEAKERS = ["qwen2_5_omni", "qwen3_omni"]
 LISTENERS = ["qwen2_audio", *SPEAKERS, "audio_flamingo"]
@@ -171,6 +173,31 @@ def test_an_omni_model_writes_with_its_thinker_alone_and_can_still_speak_later(n
     assert "Thinker" in type(model._loaded).__name__
     assert next(model.answer([request("Hi", clip(hum(200)), speak=True, seed=1)]))[1].audio
     assert list(model.answer(writing)) == before
+
+
+@pytest.mark.parametrize("name", SPEAKERS)
+def test_a_thinker_saved_alone_answers_as_the_whole_model_and_cannot_speak(name, copy_of, first_logits):
+    folder, requests = copy_of(name), [request("Hi", clip(hum(200)))]
+    model = connect(f"hf:{folder}", Connection())
+    ((_, expected),) = model.answer(requests)
+    shutil.move(folder / "model.safetensors", folder / "whole")
+    model._loaded.save_pretrained(folder)
+    assert ask(folder, requests) == [expected]
+    assert not connect(f"hf:{folder}", Connection()).speaks
+
+
+def test_aeq_run_collects_an_omni_models_speech_and_it_can_sit_as_a_judge(folder_of, tmp_path, empty_cache):
+    spec, some, runner = f"hf:{folder_of('qwen3_omni')}", ["--data", "sample", "--limit", "4"], CliRunner()
+    run, result = str(tmp_path / "run"), str(tmp_path / "result")
+    ran = runner.invoke(app, ["run", "--model", spec, "--max-tokens", "6", "--out", run, *some])
+    assert ran.exit_code == 0, ran.output
+    assert len(list((tmp_path / "run" / "audio").glob("*.wav"))) == 4
+
+    judging = ["--judge", spec, "--judge-max-tokens", "6", "--text-only"]
+    scored = runner.invoke(app, ["score", run, *judging, "--out", result, *some])
+    summary = json.loads((tmp_path / "result" / "summary.json").read_text(encoding="utf-8"))
+    assert (scored.exit_code, summary["content"], summary["complete"]) == (1, None, False)
+    assert summary["usage"]["calls"] == 2 * summary["states"]["validity"]["unscored"]
 
 
 def test_what_a_model_can_do_is_known_without_loading_torch(folder_of):

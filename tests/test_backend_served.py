@@ -30,7 +30,7 @@ from aeq_bench_dataset.errors import InputError
 from aeq_metric.backends import connect, served
 from aeq_metric.backends.completions import read_stream, read_whole
 from aeq_metric.backends.conversation import QWEN_SPEAKING_PROMPT
-from aeq_metric.backends.dialects import DIALECTS, arguments, dialect_for
+from aeq_metric.backends.dialects import DIALECTS, body_of, dialect_for
 from aeq_metric.backends.protocol import Answer, Connection, Failure, Message, Request
 from aeq_metric.backends.setbacks import retry_after
 
@@ -95,13 +95,13 @@ def test_a_clip_goes_out_without_its_name_or_tags(tmp_path):
     with soundfile.SoundFile(tmp_path / "angry.flac", "w", 16_000, 1) as file:
         file.title = "angry"
         file.write(CLIP.samples())
-    body = arguments(DIALECTS["generic"], MODEL, request(Clip(tmp_path / "angry.flac")), None)
+    body = body_of(DIALECTS["generic"], MODEL, request(Clip(tmp_path / "angry.flac")), None)
     assert "angry" not in str(body)
     assert b"angry" not in base64.b64decode(body["messages"][1]["content"][0]["input_audio"]["data"])
 
 
 def test_a_served_qwen2_5_omni_speaks_under_its_own_system_prompt():
-    body = arguments(DIALECTS["vllm-omni"], "Qwen/Qwen2.5-Omni-7B", request(speak=True), VOICE)
+    body = body_of(DIALECTS["vllm-omni"], "Qwen/Qwen2.5-Omni-7B", request(speak=True), VOICE)
     assert body["messages"][0] == {"role": "system", "content": QWEN_SPEAKING_PROMPT}
     assert "Be kind." in text_in(body)
 

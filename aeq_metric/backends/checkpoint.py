@@ -33,6 +33,8 @@ class Checkpoint:
 
     @property
     def hears(self) -> bool:
+        if "audio_config" in self.config:  # a family's deaf members keep its audio tokens
+            return self.config["audio_config"] is not None
         return bool(self.omni) or any("audio" in key and value for key, value in self.config.items())
 
     @property

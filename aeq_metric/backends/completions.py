@@ -7,6 +7,7 @@ import json
 import re
 from collections.abc import Iterable
 from dataclasses import dataclass, field
+from itertools import pairwise
 from typing import Any
 
 import numpy as np
@@ -101,16 +102,15 @@ def reason_in(body: Any) -> str:
 
 def _clip(pieces: list[str]) -> Clip | None:
     # A piece may be padded base64 of its own, or a slice of one long string.
-    runs = [base64.b64decode(run) for run in re.findall(r"[^=]+=*", "".join(pieces))]
-    data = b"".join(runs)
+    data = b"".join(base64.b64decode(f"{run}==") for run in "".join(pieces).split("=") if run)
     if not data:
         return None
     if not data.startswith(_CONTAINERS):
         return Clip(pcm_wav(np.frombuffer(data[: len(data) // 2 * 2], "<i2") / np.float32(2**15), PCM_RATE))
     # vLLM-Omni streams a whole WAV file per piece; joined as they are, only the first would be heard.
-    files = re.split(rb"(?=RIFF.{4}WAVE)", data, flags=re.DOTALL)[1:] if data[:4] == b"RIFF" else []
-    if len(files) < 2:
-        Clip(data).decode()
+    starts = [header.start() for header in re.finditer(rb"RIFF.{4}WAVE", data, re.DOTALL)]
+    if len(starts) < 2:
+        Clip(data).decode()  # so that damaged speech is asked for again
         return Clip(data)
-    decoded = [Clip(file).decode() for file in files]
-    return Clip(pcm_wav(np.concatenate([samples for samples, _ in decoded]), decoded[0][1]))
+    files = [Clip(data[start:end]).decode() for start, end in pairwise([*starts, len(data)])]
+    return Clip(pcm_wav(np.concatenate([samples for samples, _ in files]), files[0][1]))

@@ -78,8 +78,8 @@ def mended(dialect: Dialect, refusal: str) -> Dialect:
     return dialect
 
 
-def arguments(dialect: Dialect, model: str, request: Request, voice: str | None) -> dict[str, Any]:
-    """The keyword arguments of `chat.completions.create`."""
+def body_of(dialect: Dialect, model: str, request: Request, voice: str | None) -> dict[str, Any]:
+    """The JSON of a chat completion request."""
     messages = request.messages
     if request.speak and re.search(r"qwen2[._]5-omni", model, re.IGNORECASE):
         messages = under_qwen_speaking_prompt(messages)
@@ -102,7 +102,7 @@ def arguments(dialect: Dialect, model: str, request: Request, voice: str | None)
         body["modalities"] = ["text", "audio"]
         body["audio"] = {"voice": voice, "format": dialect.streamed_format if dialect.stream else "wav"}
         if dialect.voice_field:
-            body["extra_body"] = {dialect.voice_field: voice}
+            body[dialect.voice_field] = voice
     elif dialect.states_modalities:
         body["modalities"] = ["text"]
     return body

@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import warnings
 from collections.abc import Sequence
 from dataclasses import replace
 from typing import Any
@@ -53,7 +54,13 @@ def speak(model: Any, tokenizer: Any, inputs: Any, request: Request, voice: str 
     options = {f"thinker_{name}": value for name, value in settings.items()}
     if voice:
         options["speaker"] = _speaker(model, voice)
-    with torch.random.fork_rng(range(torch.cuda.device_count())), torch.inference_mode():
+    with (
+        torch.random.fork_rng(range(torch.cuda.device_count())),
+        torch.inference_mode(),
+        warnings.catch_warnings(),
+    ):
+        # transformers warns of its own way of calling Qwen3-Omni's talker.
+        warnings.filterwarnings("ignore", "Passing `repetition_penalty` with `inputs_embeds`")
         torch.manual_seed(request.seed % _SEEDS)
         sequences, wave = model.generate(**_placed(inputs, model), generation_mode="audio", **options)
     samples = (wave[0] if isinstance(wave, list) else wave).reshape(-1).float().cpu().numpy()

@@ -20,7 +20,7 @@ from aeq_bench_dataset.errors import InputError
 
 from .completions import Completion, read_stream, read_whole
 from .conversation import clips_in, text_of
-from .dialects import arguments, dialect_for, mended
+from .dialects import body_of, dialect_for, mended
 from .protocol import Answer, Connection, Failure, Message, Request
 from .setbacks import TEXT_ONLY, Setback, setback_of
 
@@ -65,33 +65,39 @@ class ServedModel:
 
     def answer(self, requests: Iterable[Request]) -> Iterator[tuple[int, Answer | Failure]]:
         numbered = enumerate(requests)
+        waiting: queue.SimpleQueue[tuple[Any, int, Request] | None] = queue.SimpleQueue()
         finished: queue.SimpleQueue[tuple[int, Answer | Failure | Exception]] = queue.SimpleQueue()
         stop = threading.Event()
 
-        def work(client: Any, at: int, request: Request) -> None:
-            try:
-                finished.put((at, self._ask(client, request, stop)))
-            except Exception as error:
-                finished.put((at, error))
+        def work() -> None:
+            for client, at, request in iter(waiting.get, None):
+                try:
+                    finished.put((at, self._ask(client, request, stop)))
+                except Exception as error:
+                    finished.put((at, error))
 
-        def start(count: int) -> int:
+        def send(count: int) -> int:
             drawn = list(islice(numbered, count))
             for at, request in drawn:
                 self._check(request)
-                # A pool's threads are joined at exit, so a stalled request would hold up Ctrl-C.
-                threading.Thread(target=work, args=(self._client, at, request), daemon=True).start()
+                waiting.put((self._client, at, request))
             return len(drawn)
 
+        workers = running = send(self._connection.concurrency)
         try:
-            running = start(self._connection.concurrency)
+            # An executor's threads are joined at exit, so a stalled request would hold up Ctrl-C.
+            for _ in range(workers):
+                threading.Thread(target=work, daemon=True).start()
             while running:
                 at, outcome = finished.get()
                 if isinstance(outcome, Exception):
                     raise outcome
                 yield at, outcome
-                running += start(1) - 1
+                running += send(1) - 1
         finally:
             stop.set()
+            for _ in range(workers):
+                waiting.put(None)
 
     def _check(self, request: Request) -> None:
         if request.speak and not self.speaks:
@@ -122,19 +128,20 @@ class ServedModel:
         import openai
 
         url, _, query = self._url.partition("?")
-        return openai.OpenAI(
+        client = openai.OpenAI(
             api_key=key or "none",  # the client insists on one, and a local server ignores it
             base_url=url,
             default_query=dict(parse_qsl(query)),
             timeout=self._connection.timeout,
             max_retries=0,  # its own retries do not cover a stream that breaks
         )
+        return client.chat.completions.with_streaming_response
 
     def _ask(self, client: Any, request: Request, stop: threading.Event) -> Answer | Failure:
         retries, tried = 0, set()
         while not self._waited(stop):
             tried.add(dialect := self._dialect)
-            body = arguments(dialect, self._model, request, self._connection.voice)
+            body = body_of(dialect, self._model, request, self._connection.voice)
             try:
                 completion = _send(client, body)
                 answer = completion.answer()
@@ -179,7 +186,7 @@ class ServedModel:
             if self.hears:
                 return None
             try:
-                probe = _send(client, arguments(self._dialect, self._model, words, None)).answer()
+                probe = _send(client, body_of(self._dialect, self._model, words, None)).answer()
             except Exception as error:
                 return setback_of(error)
             if 0 < answer.prompt_tokens <= probe.prompt_tokens:
@@ -206,8 +213,8 @@ class ServedModel:
         return min(FIRST_WAIT * 2**retries, LONGEST_WAIT) * self._jitter.uniform(0.75, 1.25)
 
     def _give_up(self, setback: Setback, tries: int) -> Failure:
-        reason = setback.reason
-        for secret in filter(None, (self._key, urlsplit(self._url).password)):
+        reason, url = setback.reason, urlsplit(self._url)
+        for secret in filter(None, (self._key, url.password, url.query)):
             reason = re.sub(rf"(?<![A-Za-z0-9]){re.escape(secret)}(?![A-Za-z0-9])", "[key]", reason)
         reason = reason[:REASON_CHARACTERS].rstrip(".")
         with self._lock:
@@ -225,7 +232,8 @@ def _may_drop_audio(completion: Completion) -> bool:
 
 
 def _send(client: Any, body: dict[str, Any]) -> Completion:
-    with client.chat.completions.with_streaming_response.create(**body) as response:
+    # As `extra_body` it goes out as it is. The client's walk over typed arguments costs milliseconds a call.
+    with client.create(model=body["model"], messages=[], extra_body=body) as response:
         if "event-stream" in response.headers.get("content-type", ""):
             return read_stream(response.iter_lines(), speech="audio" in body)
         return read_whole(response.read())
