@@ -36,17 +36,32 @@ def file_name(id_: str) -> str:
 
 
 @contextmanager
-def staged(path: Path) -> Iterator[Path]:
-    """A path to write to, which takes the place of `path` only once the block has succeeded."""
-    path.parent.mkdir(parents=True, exist_ok=True)
-    partial = path.with_name(f".{uuid.uuid4().hex}{PARTIAL}")
+def staged_together(*paths: Path) -> Iterator[list[Path]]:
+    """Paths to write to, which take the places of `paths` only once all are on disk.
+
+    Of several, the last vouches for the rest: it is absent while they are being swapped in.
+    """
+    for path in paths:
+        path.parent.mkdir(parents=True, exist_ok=True)
+    partials = [path.with_name(f".{uuid.uuid4().hex}{PARTIAL}") for path in paths]
     try:
-        yield partial
-        with partial.open("rb+") as file:
-            os.fsync(file.fileno())
-        os.replace(partial, path)
+        yield partials
+        for partial in partials:
+            with partial.open("rb+") as file:
+                os.fsync(file.fileno())
+        if len(paths) > 1:
+            paths[-1].unlink(missing_ok=True)
+        for partial, path in zip(partials, paths, strict=True):
+            os.replace(partial, path)
     finally:
-        partial.unlink(missing_ok=True)
+        for partial in partials:
+            partial.unlink(missing_ok=True)
+
+
+@contextmanager
+def staged(path: Path) -> Iterator[Path]:
+    with staged_together(path) as (partial,):
+        yield partial
 
 
 def write_whole(path: Path, content: str | bytes) -> None:

@@ -6,7 +6,6 @@ import json
 import os
 import shutil
 from collections.abc import Callable, Sequence
-from contextlib import ExitStack
 from dataclasses import asdict, dataclass, replace
 from functools import cache, cached_property
 from pathlib import Path
@@ -17,7 +16,7 @@ from aeq_bench_dataset.columns import as_path
 from aeq_bench_dataset.errors import InputError
 from aeq_bench_dataset.instance import Data, Instance
 from aeq_bench_dataset.text_files import parse_json, read_text
-from aeq_bench_dataset.writing import json_lines, staged
+from aeq_bench_dataset.writing import json_lines, staged, staged_together
 
 from .items import Item, ToneSet
 from .summary import FORMAT, Summary
@@ -67,19 +66,17 @@ def save(result: Result, folder: Path, report: str | None = None) -> None:
     """Write the result. `summary.json` comes last: a folder without it is no result."""
     instances = [{**i.without_audio(), "audio": _keep(i.audio, folder)} for i in result.data.instances]
     items = [item_json(item, _keep(item.audio, folder)) for item in result.items]
+    summary = json.dumps(summary_json(result.summary), indent=2, ensure_ascii=False, allow_nan=False)
     files = {
-        SUMMARY: json.dumps(summary_json(result.summary), indent=2, ensure_ascii=False, allow_nan=False)
-        + "\n",
         ITEMS: json_lines(items),
         INSTANCES: json_lines(instances),
         TONES: json_lines(asdict(tones) for tones in result.tones),
         **({} if report is None else {REPORT: report}),
+        SUMMARY: summary + "\n",
     }
-    # All are written before any takes its place, so a full disk leaves an earlier result whole.
-    with ExitStack() as stack:
-        for name, content in files.items():
-            stack.enter_context(staged(folder / name)).write_bytes(content.encode())
-        (folder / SUMMARY).unlink(missing_ok=True)
+    with staged_together(*(folder / name for name in files)) as partials:
+        for partial, content in zip(partials, files.values(), strict=True):
+            partial.write_bytes(content.encode())
     used = {row["audio"] for row in instances + items}
     for clip in (folder / CLIPS).glob("*"):
         if f"{CLIPS}/{clip.name}" not in used:

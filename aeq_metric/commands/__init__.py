@@ -12,6 +12,7 @@ import typer
 from aeq_bench_dataset.errors import InputError
 
 from ..version import __version__
+from .agree import agree
 from .compare import compare
 from .demo import demo
 from .export import export
@@ -22,7 +23,7 @@ from .score import score
 app = typer.Typer(
     add_completion=False, no_args_is_help=True, pretty_exceptions_enable=False, rich_markup_mode="markdown"
 )
-for command in (demo, export, run, score, compare):
+for command in (demo, export, run, score, compare, agree):
     app.command()(command)
 
 

@@ -1,0 +1,28 @@
+"""A judge whose verdicts a test writes, and that remembers what it was asked."""
+
+from aeq_metric.verdicts import Content, Delivery, Mark, Validity
+
+
+class ScriptedJudge:
+    name, revision, scales = "scripted", "1", ()
+
+    def __init__(self, **scripts):
+        self.asked = {}
+        self.scripts = {
+            "validity": lambda exchange: Validity("echo" if "invalid" in exchange.words else None),
+            "content": lambda case: Content(0.2, 0.4, 0.8, 1.0, "calm", ""),
+            "delivery": lambda case: Delivery(1.0, 1.0, 0.6, 0.6, ""),
+            "tone": lambda lineup: tuple(float(lineup.instance.emotion in reply) for reply in lineup.replies),
+            "discrimination": lambda group: Mark("3", 0.4),
+            **scripts,
+        }
+
+    def usage(self):
+        return None
+
+    def __getattr__(self, stage):
+        def judge(questions):
+            self.asked.setdefault(stage, []).extend(questions)
+            return map(self.scripts[stage], questions)
+
+        return judge

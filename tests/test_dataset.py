@@ -1,0 +1,69 @@
+"""The dataset as stock `datasets` sees it."""
+
+import datasets
+import pytest
+from command_line import aeq, files_of, write_lines
+from conftest import ROOT
+from made_results import hum
+from torch.utils.data import DataLoader
+
+import aeq_bench_dataset
+from aeq_bench_dataset.sources import open_data
+
+COLUMNS = [
+    "id",
+    "group",
+    "emotion",
+    "text",
+    "context",
+    "explanation",
+    "reference",
+    "audio",
+    "speaker",
+    "source",
+]
+
+
+def lengths(rows):
+    return [(row["id"], len(aeq_bench_dataset.to_array(row["audio"], 8000))) for row in rows]
+
+
+def test_a_checkout_gives_the_sample_only_by_name(monkeypatch, tmp_path):
+    monkeypatch.chdir(ROOT)
+    rows = datasets.load_dataset("./aeq_bench_dataset", "sample", split="test", cache_dir=tmp_path)
+    assert rows.column_names == COLUMNS
+    assert rows.to_list()[0]["id"] == f"{rows[0]['group']}_{rows[0]['emotion']}"
+    assert set(rows["source"]) == {"sample (synthetic)"}
+    with pytest.raises(ValueError, match="Config name is missing"):
+        datasets.load_dataset("./aeq_bench_dataset", split="test", cache_dir=tmp_path)
+
+
+@pytest.mark.filterwarnings("ignore:This DataLoader")
+@pytest.mark.parametrize("streaming", [False, True])
+def test_an_export_loads_streams_and_feeds_workers(streaming, tmp_path, monkeypatch):
+    monkeypatch.chdir(tmp_path)
+    assert aeq("export", "aeq-bench", "--data", "sample").status == 0
+    rows = datasets.load_dataset("aeq-bench", split="test", streaming=streaming, cache_dir=tmp_path / "cache")
+    batches = DataLoader(rows, batch_size=8, num_workers=2, collate_fn=lengths)
+    assert [row for batch in batches for row in batch] == lengths(aeq_bench_dataset.load("sample"))
+    card = (tmp_path / "aeq-bench/README.md").read_text(encoding="utf-8")
+    assert "synthetic" in card
+    assert "EmoV-DB" not in card
+    assert open_data("aeq-bench").fingerprint == open_data("sample").fingerprint
+
+
+def test_a_changed_file_is_never_served_from_the_cache(tmp_path):
+    path = write_lines(tmp_path / "own.jsonl", [{"id": 1, "text": "Hi", "audio": "1.wav", "role": "A nurse"}])
+    for hertz in (200, 300):
+        (tmp_path / "1.wav").write_bytes(hum(hertz).read())
+        (row,) = aeq_bench_dataset.load(path)
+        assert (row["audio"]["bytes"], row["role"]) == (hum(hertz).read(), "A nurse")
+
+
+def test_an_export_overwrites_neither_other_files_nor_other_data(tmp_path):
+    own = write_lines(tmp_path / "mine/own.jsonl", [{"id": 1, "text": "Hi"}])
+    assert aeq("export", tmp_path / "out", "--data", own).status == 0
+    for folder in (tmp_path / "mine", tmp_path / "out"):
+        before = files_of(folder)
+        assert aeq("export", folder, "--data", "sample").status == 2
+        assert files_of(folder) == before

@@ -1,0 +1,78 @@
+import importlib.metadata
+import subprocess
+import sys
+
+import datasets
+import evaluate
+import huggingface_hub
+import pytest
+from command_line import aeq, files_of, write_lines
+from test_sources import clip_of, release
+
+pytestmark = pytest.mark.filterwarnings("ignore:.*the benchmark has 109")
+SPACES = ["aeq-bench", "aeq_content", "aeq_delivery", "aeq_metric", "aeq_validity"]
+
+
+@pytest.fixture(scope="module")
+def laid_out(tmp_path_factory):
+    folder = tmp_path_factory.mktemp("hub")
+    assert "Nothing was uploaded" in aeq("hub", folder, "--data", "sample").out
+    return folder
+
+
+def test_the_dataset_and_each_metric_load_from_their_folders(laid_out, tmp_path):
+    rows = datasets.load_dataset(
+        str(laid_out / "datasets/aeq-bench-sample"), split="test", cache_dir=tmp_path
+    )
+    assert sorted(path.name for path in (laid_out / "spaces").iterdir()) == SPACES
+    for name in SPACES[1:]:
+        metric = evaluate.load(str(laid_out / "spaces" / name))
+        assert metric.compute(predictions=[""], references=rows.select([0]))["n_empty"] == 1
+
+
+@pytest.mark.parametrize("name", ["aeq-bench", "aeq_metric"])
+def test_a_space_runs_on_its_own_copy_of_the_packages(name, laid_out):
+    folder = laid_out / "spaces" / name
+    script = "import app, aeq_bench_dataset as d, aeq_metric as m, aeq_space as s; print(d.__file__, m.__file__, s.__file__)"
+    found = subprocess.run([sys.executable, "-B", "-c", script], cwd=folder, capture_output=True, text=True)
+    assert [path.startswith(str(folder)) for path in found.stdout.split()] == [True] * 3, found.stderr
+    needed = (folder / "requirements.txt").read_text().split()
+    assert any(line.startswith("torch") for line in needed)
+    assert not any(line.startswith(("aeq", ".")) for line in needed)
+    assert set(needed) <= set(importlib.metadata.requires("aeq-bench"))
+    assert huggingface_hub.SpaceCard.load(folder / "README.md").data.app_file == "app.py"
+
+
+def test_emov_audio_goes_nowhere_unasked_even_after_it_was_once_asked_for(tmp_path):
+    data = ["--data", "emov", "--data-dir", release(tmp_path / "emov", 1)]
+    replies = write_lines(tmp_path / "r.jsonl", [{"id": "arctic_a0001_angry", "text": ""}])
+    assert aeq("score", replies, "--out", tmp_path / "mine", *data).status == 0
+    for switch, holders in ((["--with-audio"], 2), ([], 0)):
+        assert aeq("hub", tmp_path / "hub", "--result", tmp_path / "mine", *data, *switch).status == 0
+        files = files_of(tmp_path / "hub")
+        rows = datasets.Dataset.from_parquet(
+            str(next((tmp_path / "hub").rglob("test-0*"))), cache_dir=tmp_path / str(holders)
+        )
+        assert (rows[0]["audio"] is not None) + sum(
+            content == clip_of(1, 0) for content in files.values()
+        ) == holders
+        assert not any(name.endswith("report.html") and "/results/" in name for name in files)
+
+
+def test_an_upload_makes_private_repositories_through_the_hubs_client(tmp_path, monkeypatch):
+    from unittest.mock import create_autospec
+
+    api = create_autospec(huggingface_hub.HfApi)
+    monkeypatch.setattr(huggingface_hub, "HfApi", api)
+    assert aeq("hub", tmp_path, "--data", "sample", "--upload", "me").status == 0
+    made = [
+        (call.args[0], call.kwargs["repo_type"], call.kwargs["private"])
+        for call in api().create_repo.mock_calls
+    ]
+    assert made == [
+        ("me/aeq-bench-sample", "dataset", True),
+        *((f"me/{name}", "space", True) for name in SPACES),
+    ]
+    assert [call.kwargs["repo_id"] for call in api().upload_folder.mock_calls] == [
+        name for name, _, _ in made
+    ]

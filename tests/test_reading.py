@@ -1,0 +1,216 @@
+"""Users' tables: every way of saving one gives the same replies, and what is wrong is told all at once."""
+
+import csv
+import io
+import json
+import tarfile
+import zipfile
+
+import openpyxl
+import pytest
+from command_line import write_lines
+from hypothesis import given, settings
+from hypothesis import strategies as st
+from made_results import hum
+
+from aeq_bench_dataset import InputError
+from aeq_bench_dataset.archives import unpack
+from aeq_bench_dataset.instance import Data, Instance
+from aeq_bench_dataset.sources import open_data
+from aeq_bench_dataset.writing import file_name
+from aeq_metric.replies import read_replies
+
+DATA = Data("custom", tuple(Instance(id_, id_, "Hello.") for id_ in ("1", "002", "three")))
+TEXTS = {"1": "None", "002": 'Café; "so", it’s\nlate', "three": "NA"}
+ROWS = [{"id": id_, "text": text} for id_, text in TEXTS.items()]
+LINES = "".join(json.dumps(row, ensure_ascii=False) + "\n" for row in ROWS)
+
+
+def sheet(header=("id", "text"), rows=None, **dialect):
+    buffer = io.StringIO()
+    csv.writer(buffer, **dialect).writerows([header, *(rows or TEXTS.items())])
+    return buffer.getvalue()
+
+
+def texts(path):
+    return {id_: reply.text for id_, reply in read_replies(path, DATA).by_id.items()}
+
+
+SAVED = {
+    "bom.csv": sheet().encode("utf-8-sig"),
+    "utf16.csv": sheet(delimiter="\t").encode("utf-16"),
+    "utf16-no-bom.csv": sheet().encode("utf-16-le"),
+    "windows.csv": sheet(delimiter=";").encode("cp1252"),
+    "title.csv": ("Replies, run 3\n\nsep=;\n" + sheet(delimiter=";") + ";\n\n").encode(),
+    "headers.csv": sheet((" ID ", "Response Text")).encode(),
+    "numbers.csv": sheet(rows=zip(("1.0", "2", "Three"), TEXTS.values(), strict=True)).encode(),
+    "crlf.jsonl": ("\n" + LINES.replace("\n", "\r\n\r\n")).encode("utf-8-sig"),
+    "prediction.jsonl": LINES.replace('"text"', '"prediction"').replace('"1"', "1").encode(),
+    "lines.json": LINES.encode("utf-16"),
+    "list.json": json.dumps(ROWS, indent=2).encode(),
+    "list.jsonl": json.dumps(ROWS).encode(),
+    "wrapped.json": json.dumps({"model": "m", "replies": ROWS}, indent=1).encode(),
+    "by-id.json": json.dumps(TEXTS).encode(),
+    "pretty.jsonl": "\n".join(json.dumps(row, indent=2) for row in ROWS).encode(),
+}
+
+
+@pytest.mark.parametrize("name", SAVED)
+def test_every_way_of_saving_gives_the_same_replies(name, tmp_path):
+    (tmp_path / name).write_bytes(SAVED[name])
+    assert texts(tmp_path / name) == TEXTS
+
+
+def test_a_workbook_gives_the_same_replies(tmp_path):
+    book = openpyxl.Workbook()
+    for row in [["My replies"], [], ["Id", "Response"], [1, "None"], [2, TEXTS["002"]], [], ["three", "NA"]]:
+        book.active.append(row)
+    book.save(tmp_path / "r.xlsx")
+    assert texts(tmp_path / "r.xlsx") == TEXTS
+
+
+@pytest.mark.parametrize(
+    "written", ["wavs/1.wav", "wavs\\1.wav", ".\\wavs\\1.wav", "C:\\Users\\me\\wavs\\1.wav"]
+)
+def test_audio_is_found_beside_the_file(written, tmp_path):
+    (tmp_path / "wavs").mkdir()
+    (tmp_path / "wavs/1.wav").write_bytes(hum().read())
+    path = write_lines(tmp_path / "r.jsonl", [{"id": 1, "output_wav_path": written}])
+    assert read_replies(path, DATA).by_id["1"].audio.read() == hum().read()
+    assert read_replies(tmp_path / "wavs", DATA).by_id["1"].audio.read() == hum().read()
+
+
+def test_every_problem_is_reported_at_once_with_its_line(tmp_path):
+    (tmp_path / "lfs.wav").write_text("version https://git-lfs.github.com/spec/v1\n")
+    lines = [
+        '{"id": "1", "audio": "lfs.wav"}',
+        '{"id": "1", "text": "again"}',
+        '{"id": "002", "text": ',
+        '{"id": "four", "text": "who?"}',
+        '{"id": "three", "audio": "gone.wav"}',
+        json.dumps({"id": "002", "text": "x" * 50_001}),
+        '{"id": ' + "[" * 5000,
+    ]
+    (tmp_path / "r.jsonl").write_text("\n".join(lines))
+    with pytest.raises(InputError) as raised:
+        read_replies(tmp_path / "r.jsonl", DATA)
+    causes = [
+        "LFS pointer",
+        "duplicate id",
+        "not valid JSON",
+        "unknown id",
+        "does not exist",
+        "50,000",
+        "nests",
+    ]
+    told = str(raised.value).splitlines()
+    for number, cause in enumerate(causes, 1):
+        assert any(f"r.jsonl, line {number}:" in line and cause in line for line in told), cause
+
+
+@pytest.mark.parametrize(
+    ("name", "content", "cause"),
+    [
+        ("r.csv", b"id,text,response\n1,Hello.,Hi\n", "both 'text' and 'response'"),
+        ("r.csv", b"id,text\n1,Well, no\n", "line 2: 3 cells under 2 headers"),
+        ("r.csv", b'id,text\n1,"open\nthree,shut\n', "line 2: a quoted cell is not closed"),
+        ("r.csv", b"name,text\n1,Hi\n", "no column named id"),
+        ("r.csv", b"id,generated\n1,Hi\n", "no column named text or audio"),
+        ("r.csv", "id,text\n1,é\n".encode() + "three,é\n".encode("cp1252"), "line 3: .* mixes encodings"),
+        ("r.jsonl", b'{"id": 1, "text": "a", "text": "b"}', "duplicate key"),
+        ("r.jsonl", b'{"id": 1, "text": ["a"]}', "a list, not text"),
+        ("r.jsonl", b"\n", "is empty"),
+        ("r.xlsx", b"id,text", "Excel workbook"),
+        ("r.parquet", b"id,text", "as Parquet"),
+    ],
+)
+def test_what_is_ambiguous_is_not_guessed(name, content, cause, tmp_path):
+    (tmp_path / name).write_bytes(content)
+    with pytest.raises(InputError, match=cause):
+        read_replies(tmp_path / name, DATA)
+
+
+def test_half_an_emoji_becomes_a_replacement_character(tmp_path):
+    (tmp_path / "r.jsonl").write_text('{"id": 1, "text": "Oh \\ud83d"}')
+    assert texts(tmp_path / "r.jsonl") == {"1": "Oh \ufffd"}
+
+
+def test_own_instances_need_only_id_and_text_and_take_synonyms(tmp_path):
+    (tmp_path / "own.csv").write_text("ID;Utterance;Emotion;Listener share\n7;Hi; Happy ;0,75\n8;Bye;;\n")
+    first, second = open_data(tmp_path / "own.csv").instances
+    assert (first.id, first.group, first.emotion, first.listener_share) == ("7", "7", "amused", 0.75)
+    assert (second.text, second.emotion) == ("Bye", None)
+
+
+def test_an_unknown_emotion_is_refused_with_its_line(tmp_path):
+    write_lines(tmp_path / "own.jsonl", [{"id": 1, "text": "Hi", "emotion": "sleepy"}])
+    with pytest.raises(InputError, match="line 1: unknown emotion 'sleepy'"):
+        open_data(tmp_path / "own.jsonl")
+
+
+def test_an_upload_cannot_name_a_file_outside_itself(tmp_path):
+    (tmp_path / "private.wav").write_bytes(hum().read())
+    path = write_lines(tmp_path / "upload/r.jsonl", [{"id": 1, "audio": {"path": "../private.wav"}}])
+    with pytest.raises(InputError, match="leads outside"):
+        read_replies(path, DATA, confined=True)
+
+
+@pytest.mark.parametrize(
+    ("names", "limits", "cause"),
+    [
+        (["ok", "../out"], {}, "outside its folder"),
+        (["ok", "..\\out"], {}, "outside its folder"),
+        (["a", "b", "c"], {"max_files": 2}, "limit of 2 files"),
+        (["a", "b", "c"], {"max_bytes": 2**20}, "limit of 1 MiB"),
+    ],
+)
+def test_a_bad_archive_is_refused_before_anything_is_written(names, limits, cause, tmp_path):
+    with zipfile.ZipFile(tmp_path / "a.zip", "w", zipfile.ZIP_DEFLATED) as archive:
+        for name in names:
+            archive.writestr(name, bytes(2**19))
+    with pytest.raises(InputError, match=cause):
+        unpack(tmp_path / "a.zip", tmp_path / "into", **limits)
+    assert [path.name for path in tmp_path.iterdir()] == ["a.zip"]
+
+
+def test_a_link_in_an_archive_is_refused(tmp_path):
+    link = tarfile.TarInfo("clip.wav")
+    link.type, link.linkname = tarfile.SYMTYPE, str(tmp_path / "elsewhere")
+    with tarfile.open(tmp_path / "a.tar", "w") as archive:
+        archive.addfile(link)
+    with pytest.raises(InputError, match="is a link"):
+        unpack(tmp_path / "a.tar", tmp_path / "into")
+
+
+QUICK = settings(derandomize=True, deadline=None, max_examples=150, database=None)
+PRINTABLE = st.text(
+    st.characters(exclude_categories=("Cs", "Cc", "Cf"), include_characters='\n\t",;'), max_size=30
+)
+
+
+@QUICK
+@given(
+    st.tuples(PRINTABLE, PRINTABLE, PRINTABLE), st.sampled_from(",;\t"), st.sampled_from(["utf-8", "utf-16"])
+)
+def test_any_text_survives_a_spreadsheet(tmp_path_factory, replies, delimiter, encoding):
+    path = tmp_path_factory.getbasetemp() / "any.csv"
+    path.write_bytes(sheet(rows=zip(TEXTS, replies, strict=True), delimiter=delimiter).encode(encoding))
+    assert list(texts(path).values()) == [reply.strip() for reply in replies]
+
+
+@QUICK
+@given(st.sampled_from(sorted(SAVED)), st.integers(0, 200), st.binary(max_size=6), st.integers(0, 20))
+def test_a_damaged_file_gives_replies_or_a_clear_error(tmp_path_factory, name, at, junk, cut):
+    path = tmp_path_factory.getbasetemp() / name
+    path.write_bytes(SAVED[name][:at] + junk + SAVED[name][at + cut :])
+    try:
+        assert texts(path).keys() <= TEXTS.keys()
+    except InputError as error:
+        assert name in str(error)
+
+
+@QUICK
+@given(st.text(min_size=1, alphabet="aA./\\:\0 é"))
+def test_an_id_never_leaves_its_folder_or_meets_another(id_):
+    assert not set(file_name(id_)) & set("./\\:\0")
+    assert file_name(id_).lower() != file_name(id_ + "a").lower() != file_name(id_ + "A").lower()
