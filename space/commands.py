@@ -10,6 +10,7 @@ import typer
 from aeq_metric.commands import app, main
 from aeq_metric.commands.options import DATA_HELP, DataDir
 
+from .hub import hub
 from .rating.command import rate
 from .serving import LOOPBACK, Host, Port, check_address, serve
 
@@ -46,5 +47,5 @@ def space(
     serve("AEQ-Bench", build, host=host, port=port)
 
 
-for command in (space, rate):
+for command in (space, rate, hub):
     app.command()(command)

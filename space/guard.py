@@ -8,7 +8,6 @@ from __future__ import annotations
 
 import json
 import os
-from collections.abc import Iterator
 from pathlib import Path
 from typing import Any
 
@@ -16,7 +15,7 @@ from starlette.datastructures import Headers
 from starlette.responses import JSONResponse
 from starlette.types import ASGIApp, Message, Receive, Scope, Send
 
-from .limits import MAX_EVENT_BYTES, MAX_STORED_BYTES, MAX_UPLOAD_BYTES, MIB
+from .limits import MAX_EVENT_BYTES, MAX_UPLOAD_BYTES, MIB, NO_ROOM, has_room
 
 API = "/gradio_api/"
 _READ = ("queue/data", "queue/status", "upload_progress", "startup-events", "app_id", "info")
@@ -73,8 +72,8 @@ class Guard:
         # The margin is for the form that wraps the file.
         if int(length) > MAX_UPLOAD_BYTES + MIB:
             raise _Refused(413, f"An upload can have at most {MAX_UPLOAD_BYTES // MIB} MiB.")
-        if sum(_sizes(self.uploads)) + int(length) > MAX_STORED_BYTES:
-            raise _Refused(507, "The server holds too many uploads just now; try again later.")
+        if not has_room(self.uploads, int(length)):
+            raise _Refused(507, NO_ROOM.capitalize())
 
 
 async def _body(receive: Receive) -> bytes:
@@ -105,12 +104,3 @@ def _paths_in(body: bytes) -> list[Any]:
     except (ValueError, RecursionError):
         raise _Refused(400, "The request is not JSON.") from None
     return paths
-
-
-def _sizes(folder: Path) -> Iterator[int]:
-    for parent, _, names in os.walk(folder):
-        for name in names:
-            try:
-                yield os.path.getsize(os.path.join(parent, name))
-            except FileNotFoundError:  # cleared away since the listing
-                continue

@@ -1,5 +1,11 @@
 """How much one visitor can ask of the server. The page states these beside its upload box."""
 
+from __future__ import annotations
+
+import os
+from contextlib import suppress
+from pathlib import Path
+
 MIB = 2**20
 # Replies to all 436 instances, of 10 s each, are 200 MiB as 16-bit WAV at 24 kHz.
 MAX_UPLOAD_BYTES = 256 * MIB
@@ -15,3 +21,13 @@ MAX_EVENT_BYTES = 2 * MIB
 # Of all visitors together: a small part of a free Space's disk.
 MAX_STORED_BYTES = 4096 * MIB
 KEEP_SECONDS = 3_600
+NO_ROOM = "the server holds too many uploads just now; try again later"
+
+
+def has_room(uploads: Path, size: int) -> bool:
+    """Whether the folder of all visitors' uploads can take `size` more bytes."""
+    for parent, _, names in os.walk(uploads):
+        for name in names:
+            with suppress(FileNotFoundError):  # cleared away since the listing
+                size += os.path.getsize(os.path.join(parent, name))
+    return size <= MAX_STORED_BYTES

@@ -32,6 +32,11 @@ Port = Annotated[
 def serve(title: str, build: Callable[[], object], *, host: str = LOOPBACK, port: int | None = None) -> None:
     """Call `build` inside a `gr.Blocks`, and serve the page until Ctrl-C or SIGTERM."""
     check_address(host, port)
+    host = f"[{host.strip('[]')}]" if ":" in host else host
+    # Gradio calls itself as it starts, and gives up if a company's proxy takes the call.
+    direct = os.environ.get("no_proxy") or os.environ.get("NO_PROXY")
+    if direct != "*":
+        os.environ["no_proxy"] = ",".join(filter(None, (direct, "localhost", host.strip("[]"))))
     with tempfile.TemporaryDirectory(prefix="aeq-app-") as uploads:
         # Gradio serves all that is in its folder, and by default shares that with every other Gradio app.
         os.environ.update(GRADIO_TEMP_DIR=uploads, GRADIO_ANALYTICS_ENABLED="False")
@@ -76,7 +81,7 @@ def _settings(uploads: Path) -> dict[str, Any]:
     from .guard import Guard
 
     # It comes with Gradio, so the page asks no other site for anything.
-    font = [gr.themes.LocalFont("IBM Plex Sans"), "system-ui", "sans-serif"]
+    font = [gr.themes.LocalFont("IBM Plex Sans", weights=(400, 700)), "system-ui", "sans-serif"]
     theme = gr.themes.Default(primary_hue="indigo", neutral_hue="slate", font=font, radius_size="lg").set(
         body_background_fill="#f6f7fb",
         body_background_fill_dark="#0c111d",

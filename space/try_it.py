@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import os
 from collections.abc import Sequence
 from contextlib import suppress
 from functools import partial
@@ -18,6 +19,7 @@ from aeq_metric.report.players import players
 from .clips import clip_url
 from .exhibit import Exhibit
 from .fragments import fragment, label, message
+from .limits import KEEP_SECONDS, MAX_UNPACKED_BYTES, NO_ROOM, has_room
 from .serving import QUICK, panel
 from .trial import clip_from, own_instance, try_reply
 from .uploads import Upload, added, in_view
@@ -58,7 +60,7 @@ def one_reply(exhibit: Exhibit, tab: gr.Tab) -> None:
             )
             verdict = panel(waiting, elem_id="trial", min_height=80)
     # The page plays the clips of the last trial, so the session must keep them.
-    kept = gr.State()
+    kept = gr.State(time_to_live=KEEP_SECONDS)
 
     def run(given: dict[Any, Any]) -> tuple[str, Any]:
         try:
@@ -132,6 +134,8 @@ def _add(
     try:
         if not file or not Path(file).is_file():
             raise InputError("choose a file of replies first")
+        if not has_room(Path(os.environ["GRADIO_TEMP_DIR"]), MAX_UNPACKED_BYTES):
+            raise InputError(NO_ROOM)
         bar(0, desc="Reading the replies")
         uploads = added(uploads, Path(file), name or "", exhibit, subset=subset, progress=progress)
     except InputError as error:

@@ -13,7 +13,7 @@ from pathlib import Path
 from playwright.sync_api import expect, sync_playwright
 
 # Only a failing test waits this long; a busy machine can need much of it.
-PATIENCE_SECONDS = 240
+PATIENCE_SECONDS = int(os.environ.get("AEQ_TEST_PATIENCE", 240))
 AEQ = (sys.executable, "-c", "from aeq_space.commands import main; main()")
 FLAGS = (
     "--disable-gpu",

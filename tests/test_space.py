@@ -134,6 +134,13 @@ def test_a_visitor_has_a_few_systems_whose_files_go_with_them(tmp_path):
     assert list(tmp_path.iterdir()) == [file]
 
 
+def test_all_visitors_uploads_together_have_a_limit(tmp_path, monkeypatch):
+    (tmp_path / "one").mkdir()
+    (tmp_path / "one" / "a.wav").write_bytes(bytes(60))
+    monkeypatch.setattr(limits, "MAX_STORED_BYTES", 100)
+    assert limits.has_room(tmp_path, 40) and not limits.has_room(tmp_path, 41)
+
+
 def test_a_trials_clip_must_be_short_audio_with_speech(tmp_path):
     (tmp_path / "long.wav").write_bytes(hum(seconds=61).read())
     (tmp_path / "text.wav").write_text("not audio")

@@ -27,8 +27,17 @@ def home(tmp_path_factory):
 
 
 @pytest.fixture(scope="module")
-def server(home):
-    with aeq_server("space", "a", cwd=home, env={"TMPDIR": str(home)}) as started:
+def dead_port():
+    with socket.socket() as held:
+        held.bind(("127.0.0.1", 0))
+        yield held.getsockname()[1]
+
+
+@pytest.fixture(scope="module")
+def server(home, dead_port):
+    """With a proxy set, as in many companies, that does not answer."""
+    env = {"TMPDIR": str(home), "http_proxy": f"http://127.0.0.1:{dead_port}", "no_proxy": "", "NO_PROXY": ""}
+    with aeq_server("space", "a", cwd=home, env=env) as started:
         yield started
 
 
