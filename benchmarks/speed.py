@@ -133,8 +133,8 @@ def _against(runs: Runs, keys: tuple[str, ...], targets: Mapping[str, float | No
     )
     for job, target in targets.items():
         times = rate / _peer_rate(runs, job)
-        verdict = (f"{target}×", times >= target) if target else ("", None)
-        yield f"{KINDS[keys]}, against {PEERS[job]}", f"{times:.1f}×", *verdict
+        aim, met = (f"{target}×", times >= target) if target else ("", None)
+        yield f"{KINDS[keys]}, against {PEERS[job]}", f"{times:.1f}×", aim, met
 
 
 def _peer_rate(runs: Runs, job: str) -> float:

@@ -5,6 +5,7 @@ from __future__ import annotations
 import json
 import random
 import re
+from collections import Counter
 from collections.abc import Iterator, Sequence
 from pathlib import Path
 from statistics import NormalDist
@@ -25,8 +26,9 @@ RATE = 22_050
 PAUSE = np.zeros(RATE // 4, np.float32)
 # A log-normal with a mean of 12 s, cut off at both ends.
 LOG_SECONDS, SHORTEST, LONGEST = NormalDist(2.3, 0.6), 3.0, 40.0
-# The scaling row has this many times the replies, each with this much audio.
+# The scaling row has this many times the replies, each of two sentences and this much audio.
 TIMES, SHORT_SECONDS = 10, 1.5
+SENTENCE_END = re.compile(r"(?<=[.!?]) ")
 FOLLOW_UPS = (
     "I'm here.",
     "No rush.",
@@ -62,7 +64,8 @@ def prepare(folder: Path) -> None:
     from aeq_bench_dataset.sources import open_data
 
     instances = open_data("crema", audio=False).instances
-    replies, many, many_instances = [], [], []
+    replies, many_instances = [], []
+    many: list[Row] = []
     for instance, text, samples in _spoken(instances):
         replies.append(_saved(folder, instance.id, text, samples))
         for copy in range(TIMES):
@@ -72,7 +75,7 @@ def prepare(folder: Path) -> None:
             # A shift of a few samples makes every file a different one.
             start = len(many) % (4 * TIMES)
             short = samples[start : start + round(SHORT_SECONDS * RATE)]
-            many.append(_saved(folder, id_, f"{text} Ask me again in {copy + 2} minutes.", short))
+            many.append(_saved(folder, id_, " ".join(SENTENCE_END.split(text)[:2]), short))
     write_whole(folder / "instances.jsonl", json_lines(instance.without_audio() for instance in instances))
     write_whole(folder / "many-instances.jsonl", json_lines(many_instances))
     write_whole(folder / "many.jsonl", json_lines(many))
@@ -90,6 +93,20 @@ def spread(replies: Sequence[Row], count: int) -> list[Row]:
     return [by_length[int((rank + 0.5) * len(replies) / count)] for rank in range(count)]
 
 
+def unrepeated(replies: Sequence[Row]) -> list[Row]:
+    """The judge reads a sentence once, which would flatter it on a pool. So each use gets its own capitals."""
+    uses: Counter[str] = Counter()
+
+    def marked(sentence: str) -> str:
+        uses[sentence] += 1
+        bits = iter(reversed(f"{uses[sentence]:b}"))
+        return re.sub(
+            "[a-z]", lambda found: found[0].upper() if next(bits, "0") == "1" else found[0], sentence
+        )
+
+    return [{**reply, "text": " ".join(map(marked, SENTENCE_END.split(reply["text"])))} for reply in replies]
+
+
 def _spoken(instances: Sequence[Instance]) -> Iterator[tuple[Instance, str, Samples]]:
     """Each reply opens with one of its scene's references, so that it is valid, and goes on with follow-ups."""
     chance = random.Random(0)
@@ -101,7 +118,7 @@ def _spoken(instances: Sequence[Instance]) -> Iterator[tuple[Instance, str, Samp
         voice = _Voice(name)
         for number, group in enumerate(groups[turn :: len(VOICES)]):
             members = [instance for instance in instances if instance.group == group]
-            opening = re.split(r"(?<=[.!?]) ", members[number % len(members)].reference)
+            opening = SENTENCE_END.split(members[number % len(members)].reference)
             for instance in members:
                 seconds = float(np.clip(next(lengths), SHORTEST, LONGEST))
                 sentences = _sentences(voice, opening, seconds, chance)

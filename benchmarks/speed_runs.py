@@ -15,7 +15,7 @@ from pathlib import Path
 
 from aeq_bench_dataset.writing import json_lines
 
-from .speed_replies import TIMES, Row, rows_of, spread
+from .speed_replies import TIMES, Row, rows_of, spread, unrepeated
 
 ROOT = Path(__file__).parent.parent
 THREAD_LIMITS = ("OMP_NUM_THREADS", "MKL_NUM_THREADS", "OPENBLAS_NUM_THREADS")
@@ -131,7 +131,8 @@ class Runs:
         return self._scorings[name]
 
     def _located(self, name: str) -> list[Row]:
-        return [{**row, "audio": str(self._folder / row["audio"])} for row in rows_of(self._folder / name)]
+        rows = unrepeated(rows_of(self._folder / name))
+        return [{**row, "audio": str(self._folder / row["audio"])} for row in rows]
 
     def _written(self, name: str, rows: list[Row]) -> str:
         path = self._scratch / f"{name}.jsonl"

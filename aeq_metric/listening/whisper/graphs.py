@@ -29,7 +29,9 @@ def audio_encoder() -> bytes:
     outputs = []
     for layer in range(LAYERS):
         for part in graph.projections(states, f"decoder.layers.{layer}.encoder_attn", "kv"):
-            by_head = graph.op("Reshape", part, graph.constant(np.int64([1, -1, HEADS, WIDTH // HEADS])))
+            by_head = graph.op(
+                "Reshape", part, graph.constant(np.array([1, -1, HEADS, WIDTH // HEADS], np.int64))
+            )
             outputs.append(graph.op("Transpose", by_head, perm=[0, 2, 1, 3]))
     return graph.serialised(outputs)
 
