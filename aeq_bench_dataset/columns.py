@@ -5,6 +5,7 @@ from __future__ import annotations
 import math
 import numbers
 import re
+import unicodedata
 from collections.abc import Iterable, Mapping
 from dataclasses import dataclass
 from functools import cached_property
@@ -71,11 +72,13 @@ def as_text(value: Any, what: str) -> str:
         return str(int(value))
     if not isinstance(value, (str, numbers.Number)):
         raise InputError(f"the {what} is a {type(value).__name__}, not text")
-    text = str(value).strip()
+    text = str(value).replace("\xa0", " ").strip("\0").strip()
     if len(text) > MAX_CHARACTERS:
         raise InputError(f"the {what} has {len(text):,} characters, over the limit of {MAX_CHARACTERS:,}")
     # Half an emoji, as a reply cut at a token limit can end in, could not be written to any file.
-    return text.encode("utf-16", "surrogatepass").decode("utf-16", "replace").replace("\r\n", "\n")
+    text = text.encode("utf-16", "surrogatepass").decode("utf-16", "replace")
+    # Texts that look the same must be the same, or two tones of one sentence would not pair.
+    return unicodedata.normalize("NFC", text.replace("\r\n", "\n"))
 
 
 def as_number(value: Any, what: str) -> float | None:

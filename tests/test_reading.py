@@ -4,6 +4,7 @@ import csv
 import io
 import json
 import tarfile
+import unicodedata
 import zipfile
 
 import openpyxl
@@ -46,6 +47,7 @@ SAVED = {
     "numbers.csv": sheet(rows=zip(("1.0", "2", "Three"), TEXTS.values(), strict=True)).encode(),
     "crlf.jsonl": ("\n" + LINES.replace("\n", "\r\n\r\n")).encode("utf-8-sig"),
     "prediction.jsonl": LINES.replace('"text"', '"prediction"').replace('"1"', "1").encode(),
+    "mac.jsonl": unicodedata.normalize("NFD", LINES).replace("; ", ";\xa0").encode(),
     "lines.json": LINES.encode("utf-16"),
     "list.json": json.dumps(ROWS, indent=2).encode(),
     "list.jsonl": json.dumps(ROWS).encode(),
@@ -195,7 +197,9 @@ PRINTABLE = st.text(
 def test_any_text_survives_a_spreadsheet(tmp_path_factory, replies, delimiter, encoding):
     path = tmp_path_factory.getbasetemp() / "any.csv"
     path.write_bytes(sheet(rows=zip(TEXTS, replies, strict=True), delimiter=delimiter).encode(encoding))
-    assert list(texts(path).values()) == [reply.strip() for reply in replies]
+    assert list(texts(path).values()) == [
+        unicodedata.normalize("NFC", reply.replace("\xa0", " ").strip()) for reply in replies
+    ]
 
 
 @QUICK
