@@ -1,6 +1,6 @@
 """Do the intervals cover, and are the flags true? Seeded simulations with simulated judges and raters.
 
-python -m benchmarks.agreement_simulation [--runs 400]
+python -m benchmarks.agreement_simulation [--runs 200]
 """
 
 from __future__ import annotations
@@ -16,19 +16,20 @@ from .agreement_world import World
 LEVEL = {"a": 0.55, "b": 0.55, "c": 0.55}
 WORLDS = {
     "fair judge": World(),
-    "fair judge, two raters": World(raters=2),
     "fair judge, 12 groups": World(groups=12),
     "fair judge, 100 instances rated": World(rated=100),
+    "fair judge, systems far apart": World(quality={"a": 0.9, "b": 0.5, "c": 0.1}),
     "fair judge, level systems": World(quality=LEVEL),
     "judge within 0.45 to 0.65": World(judge_scale=lambda quality: 0.45 + 0.2 * quality, rated=100),
     "judge 0.2 too high throughout": World(judge_scale=lambda quality: quality + 0.2),
+    "judge errs by whole groups": World(judge_group_noise=0.25),
     "judge that guesses": World(judge_noise=5),
     "nearly all Good": World(quality={"a": 1.3, "b": 1.2, "c": 1.1}),
     "10% invalid, half of them missed": World(invalid=0.1),
     "raters skip half of the Poor": World(skips_poor=0.5, rated=48),
     "worst system +0.4": World(bias={"c": 0.4}),
     "one system +0.2": World(quality=LEVEL, bias={"c": 0.2}),
-    "one system +0.2, 100 rated": World(quality=LEVEL, bias={"c": 0.2}, rated=100),
+    "one system +0.2, two raters": World(quality=LEVEL, bias={"c": 0.2}, raters=2),
     "angry users -0.3": World(bias={"angry": -0.3}),
     "angry users -0.15, 100 rated": World(bias={"angry": -0.15}, rated=100),
 }
@@ -76,7 +77,7 @@ def rates(world: World, runs: int) -> Rates:
 
 def coefficient_coverage(world: World, runs: int) -> dict[str, float]:
     """How often each agreement figure's interval holds its value in a very large sample."""
-    truth = content_findings(replace(world, groups=3000, rated=12_000), runs).concordance.measures
+    truth = content_findings(replace(world, groups=1500, rated=6000), runs).concordance.measures
     samples = [content_findings(world, seed).concordance.measures for seed in range(runs)]
     return {
         name: fmean((s[name].low or -1) <= (true.value or 0) <= (s[name].high or -1) for s in samples)
@@ -86,7 +87,7 @@ def coefficient_coverage(world: World, runs: int) -> dict[str, float]:
 
 def main() -> None:
     parser = argparse.ArgumentParser(description=__doc__)
-    parser.add_argument("--runs", type=int, default=400)
+    parser.add_argument("--runs", type=int, default=200)
     runs = parser.parse_args().runs
     print(
         "| simulated case | covers | uncorrected | width | planted bias found | other flag | fit | not fit |"

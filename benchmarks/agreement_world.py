@@ -29,6 +29,7 @@ class World:
     reply_spread: float = 0.2
     rater_noise: float = 0.2
     judge_noise: float = 0.15
+    judge_group_noise: float = 0.0  # an error that it makes alike on all of a group's replies
     judge_scale: Callable[[float], float] = float  # from quality to score
     bias: Mapping[str, float] = field(default_factory=dict)  # added to the score, by system or emotion
     invalid: float = 0.0  # the share of replies that are invalid; the judge finds half of them
@@ -46,6 +47,7 @@ class World:
         random = np.random.default_rng(seed)
         data = simulated_data(self.groups)
         results, qualities = [], {}
+        misreading = np.repeat(random.normal(0, self.judge_group_noise, self.groups), len(TONES))
         for system, mean in self.quality.items():
             shared = np.repeat(random.normal(mean, self.group_spread, self.groups), len(TONES))
             hidden = shared + random.normal(0, self.reply_spread, len(shared))
@@ -55,7 +57,7 @@ class World:
             for at, instance in enumerate(data.instances):
                 qualities[system, instance.id] = None if luck[at] < self.invalid else hidden[at]
                 tilt = self.bias.get(system, 0) + self.bias.get(instance.emotion or "", 0)
-                score = min(1.0, max(0.0, self.judge_scale(seen[at]) + tilt))
+                score = min(1.0, max(0.0, self.judge_scale(seen[at] + misreading[at]) + tilt))
                 items.append(item_for(instance, None if luck[at] < self.invalid / 2 else score, words[at]))
             results.append(result_of(system, data, items))
         draw = Draw.of(results, seed)

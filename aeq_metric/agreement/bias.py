@@ -1,8 +1,8 @@
 """Judge minus people, by system, emotion, reply length and speaker.
 
 A score is finer than a grade, and a judge may be strict throughout or use only part of the scale. None of
-that favours anyone. So a level is tested against the other levels, twice: on the scores as they are, and
-on the scores put in order onto people's own grades. It is flagged only if both tests find the same bias.
+that favours anyone. So a level is tested against the other levels, not against zero, and a finding must
+hold up once the scores are put, in order, onto people's own grades.
 """
 
 from __future__ import annotations
@@ -36,7 +36,15 @@ class Bias:
     gap: Statistic  # judge minus people
     beyond_others: float | None = None  # the gap less that of the other levels, flagged ones aside
     p_value: float | None = None  # Holm-corrected by `flagged`; None where there was no test
+    p_rescaled: float | None = None  # of the same gap, with the judge's scores on people's scale
     flagged: bool = False
+
+
+@dataclass(frozen=True)
+class _Test:
+    gap: float
+    p_value: float
+    p_rescaled: float
 
 
 def measure(judge: Judge, scored: Sequence[tuple[Rated, float]], criterion: str) -> list[Bias]:
@@ -48,7 +56,7 @@ def measure(judge: Judge, scored: Sequence[tuple[Rated, float]], criterion: str)
     scores = np.array([score for _, score in scored])
     people = np.array([fmean(reply.grades.values()) for reply in rated]) / scales.top(criterion)
 
-    def row(by: str, level: str, mask: Array) -> Bias:
+    def row(by: str, level: str, mask: Array, test: _Test | None) -> Bias:
         found = estimate(((names[at], scores[at] - people[at]) for at in np.flatnonzero(mask)), (-1, 1))
         assert found is not None
         gap = Statistic(found.mean, found.low, found.high, FEW_GROUPS if found.low is None else None)
@@ -57,19 +65,20 @@ def measure(judge: Judge, scored: Sequence[tuple[Rated, float]], criterion: str)
             gap = Statistic(
                 found.mean, found.mean * (1 - unseen) - unseen, found.mean * (1 - unseen) + unseen
             )
-        return Bias(by, level, found.n, float(scores[mask].mean()), float(people[mask].mean()), gap)
+        bare = Bias(by, level, found.n, float(scores[mask].mean()), float(people[mask].mean()), gap)
+        if test is None:
+            return bare
+        return replace(bare, beyond_others=test.gap, p_value=test.p_value, p_rescaled=test.p_rescaled)
 
     rounded = np.array([scales.nearest_grade(criterion, score) for score in scores]) / scales.top(criterion)
-    offsets = [_mean(view - people, names) for view in (scores, rounded)]
-    rows = [replace(row(EVERYTHING, EVERYTHING, np.ones(len(rated), dtype=bool)), p_value=_p_of(offsets))]
+    whole = _test(*(_mean(view - people, names) for view in (scores, rounded)))
+    rows = [replace(row(EVERYTHING, EVERYTHING, np.ones(len(rated), dtype=bool), whole), beyond_others=None)]
     views = (scores - people, _on_their_scale(scores, people) - people)
     for by, labels in _factors(judge, rated):
         masks = {level: np.array(labels) == level for level in _ordered(by, labels)}
         if len(masks) > 1:
             tests = _against_others(masks, views, numbered(names))
-            for level, mask in masks.items():
-                beyond, p_value = tests.get(level, (None, None))
-                rows.append(replace(row(by, level, mask), beyond_others=beyond, p_value=p_value))
+            rows += [row(by, level, mask, tests.get(level)) for level, mask in masks.items()]
     return rows
 
 
@@ -82,46 +91,46 @@ def flagged(tables: Sequence[Sequence[Bias]]) -> list[list[Bias]]:
             return row
         p_value = next(corrected)
         size = row.gap.value if row.by == EVERYTHING else row.beyond_others
-        return replace(row, p_value=p_value, flagged=p_value <= SIGNIFICANCE and abs(size or 0) >= MIN_BIAS)
+        clear = max(p_value, row.p_rescaled or 0) <= SIGNIFICANCE
+        return replace(row, p_value=p_value, flagged=clear and abs(size or 0) >= MIN_BIAS)
 
     return [[decided(row) for row in table] for table in tables]
 
 
-def _against_others(
-    masks: dict[str, Array], views: Sequence[Array], groups: Array
-) -> dict[str, tuple[float, float]]:
+def _against_others(masks: dict[str, Array], views: Sequence[Array], groups: Array) -> dict[str, _Test]:
     """A level that stands out is set aside, so that the rest do not seem biased the other way beside it."""
     left, tests = dict(masks), {}
     while len(left) > 1:
         pool = np.any(list(left.values()), axis=0)
-        found = {}
-        for level, mask in left.items():
-            gaps = [_contrast(view, groups, mask, pool & ~mask) for view in views]
-            if (p_value := _p_of(gaps)) is not None:
-                found[level] = (gaps[0].value, p_value)
-        if not found:
-            break
-        if len(left) == 2:
+        found = {
+            level: test
+            for level, mask in left.items()
+            if (test := _test(*(_contrast(view, groups, mask, pool & ~mask) for view in views)))
+        }
+        if len(left) == len(found) == 2:
             # Two levels make one test. It goes to the level that is further from people.
             level = max(found, key=lambda name: abs(views[0][left[name]].mean()))
             return {**tests, level: found[level]}
-        clear = [level for level in found if found[level][1] <= SIGNIFICANCE / len(found)]
+        clear = [level for level in found if found[level].p_value <= SIGNIFICANCE / len(found)]
         if not clear:
             return {**tests, **found}
-        level = max(clear, key=lambda name: abs(found[name][0]))
+        level = max(clear, key=lambda name: abs(found[name].gap))
         tests[level] = found[level]
         del left[level]
     return tests
 
 
 def _contrast(values: Array, groups: Array, level: Array, others: Array) -> Difference:
+    """A level's few groups can be alike by chance, so the error is at least what both sides' spread gives."""
     found = difference(values, groups, level, others)
     if math.isnan(found.error):
         return found
-    # A handful of coarse grades can be alike by chance: the error is at least what the common spread gives.
-    n, m = int(level.sum()), int(others.sum())
-    spread = (n * values[level].var() + m * values[others].var()) / (n + m - 2)
-    return replace(found, error=max(found.error, math.sqrt(spread * (1 / n + 1 / m))))
+    sides = (level, others)
+    sums = [np.bincount(groups[side], values[side] - values[side].mean()) for side in sides]
+    n, m = (int(side.sum()) for side in sides)
+    count = len(np.unique(groups[level | others]))
+    spread = sum(float(part @ part) for part in sums) / (n + m) * count / (count - 2)
+    return Difference(found.value, max(found.error, math.sqrt(spread * (1 / n + 1 / m))), count - 2)
 
 
 def _mean(values: Array, groups: Sequence[str]) -> Difference:
@@ -130,15 +139,17 @@ def _mean(values: Array, groups: Sequence[str]) -> Difference:
     return Difference(found.mean, found.error if found.groups >= MIN_GROUPS else math.nan, found.groups - 1)
 
 
-def _p_of(gaps: Sequence[Difference]) -> float | None:
-    """The p-value for "every one of these is off, in one direction"."""
+def _test(gap: Difference, rescaled: Difference) -> _Test | None:
+    """None with too few groups, or where judge and people agree on every reply."""
     from scipy.special import stdtr
 
-    if any(math.isnan(gap.error) for gap in gaps):
+    if math.isnan(gap.error) or max(abs(gap.value), gap.error) < 1e-9:
         return None
-    if not (all(gap.value > 1e-9 for gap in gaps) or all(gap.value < -1e-9 for gap in gaps)):
-        return 1.0
-    return max(2 * float(stdtr(gap.degrees, -abs(gap.value) / max(gap.error, 1e-9))) for gap in gaps)
+    raw, again = (
+        2 * float(stdtr(found.degrees, -abs(found.value) / max(found.error, 1e-9)))
+        for found in (gap, rescaled)
+    )
+    return _Test(gap.value, raw, again if gap.value * rescaled.value > 1e-12 else 1.0)
 
 
 def _on_their_scale(scores: Array, people: Array) -> Array:

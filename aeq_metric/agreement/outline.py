@@ -7,7 +7,7 @@ from dataclasses import dataclass
 
 from ..phrasing import counted, p_value
 from .analysis import Agreement, CriterionFindings, JudgeFindings, Standing
-from .bias import Bias
+from .bias import SIGNIFICANCE, Bias
 from .concordance import MEASURES, Concordance
 from .correction import Corrected
 from .intervals import Statistic
@@ -153,12 +153,13 @@ def _bias(judge: str, found: JudgeFindings) -> Grid:
 
 def _bias_row(row: Bias) -> list[str]:
     test = "–" if row.p_value is None else p_value(row.p_value) if row.p_value >= 1e-4 else "p < 0.0001"
+    explained = row.p_value is not None and row.p_value <= SIGNIFICANCE
     return [
         row.level if row.by == row.level else f"{row.by}: {row.level}",
         str(row.replies),
         figure(row.gap, "+"),
         figure(Statistic(row.beyond_others), "+"),
-        f"{test}, biased" if row.flagged else test,
+        f"{test}, biased" if row.flagged else f"{test}, scale only" if explained else test,
     ]
 
 

@@ -31,7 +31,7 @@ class Pair:
 
     first: str
     second: str
-    people: Statistic  # its interval holds for all pairs at once
+    people: Statistic
     judge: Statistic
     outcome: str  # "same order", "level", "open", "reversed", "missed" or "invented"
     instances_needed: int | None = None  # rated per system, to settle an open pair
@@ -67,7 +67,7 @@ def pairs_of(judge: Judge, criterion: str, rated: Sequence[Rated], *, random: bo
             _gap(people[a], people[b]),
             _gap(judged[a], judged[b]),
             min(len(people[a]), len(people[b])),
-            1 - 0.05 / len(rivals),
+            len(rivals),
         )
         for a, b in rivals
     ]
@@ -124,23 +124,26 @@ def _gap(first: Sequence[tuple[str, float]], second: Sequence[tuple[str, float]]
     return difference(np.array(values), numbered(groups), is_first, ~is_first)
 
 
-def _pair(names: tuple[str, str], people: Difference, judge: Difference, n: int, level: float) -> Pair:
+def _pair(names: tuple[str, str], people: Difference, judge: Difference, n: int, pairs: int) -> Pair:
     if math.isnan(people.error) or math.isnan(judge.error):
         gaps = [Statistic(gap.value, reason=FEW_GROUPS) for gap in (people, judge)]
         return Pair(*names, gaps[0], gaps[1], "open", max(MIN_RATED, 2 * n))
-    half, unseen = people.half_width(level), unseen_share(n, level)
-    low = people.value - max(half, unseen * (1 + people.value))
-    high = people.value + max(half, unseen * (1 - people.value))
+    low, high = _bounds(people, n, 0.95)
+    # "Fit" needs every pair, and "not fit" only one: so only a fault must allow for the number of pairs.
+    sure_low, sure_high = _bounds(people, n, 1 - 0.05 / pairs)
     judge_low, judge_high = judge.value - judge.half_width(), judge.value + judge.half_width()
+    apart = max(judge_low, -judge_high) > LEVEL
     outcome, needed = "open", None
     if low > 0 and judge_low > 0:
         outcome = "same order"
-    elif low > 0 and judge_high < low:
+    elif sure_low > 0 and judge_high < sure_low:
         outcome = "reversed" if judge_high < 0 else "missed"
-    elif max(-low, high) <= LEVEL:
-        outcome = "invented" if max(judge_low, -judge_high) > LEVEL else "level"
+    elif apart and max(-sure_low, sure_high) <= LEVEL:
+        outcome = "invented"
+    elif not apart and max(-low, high) <= LEVEL:
+        outcome = "level"
     else:
-        needed = _instances_needed(people, n, level, judge if low > 0 else None)
+        needed = max(_instances_needed(people, n), 2 * n if low > 0 else 0)
     gaps = [
         Statistic(gap.value, max(-1.0, bottom), min(1.0, top))
         for gap, bottom, top in ((people, low, high), (judge, judge_low, judge_high))
@@ -148,9 +151,14 @@ def _pair(names: tuple[str, str], people: Difference, judge: Difference, n: int,
     return Pair(*names, gaps[0], gaps[1], outcome, needed)
 
 
-def _instances_needed(people: Difference, n: int, level: float, unclear_judge: Difference | None) -> int:
+def _bounds(gap: Difference, n: int, level: float) -> tuple[float, float]:
+    half, unseen = gap.half_width(level), unseen_share(n, level)
+    return gap.value - max(half, unseen * (1 + gap.value)), gap.value + max(half, unseen * (1 - gap.value))
+
+
+def _instances_needed(people: Difference, n: int) -> int:
     """To settle the pair if the gap is as it seems now; rounded up to ten, since it is a rough figure."""
     gap = max(people.value, LEVEL)
-    for_spread = n * ((people.half_width(level) + _POWER * people.error) / gap) ** 2
-    for_unseen = -math.log((1 - level) / 2) * (1 + gap) / gap
-    return math.ceil(max(for_spread, for_unseen, 2 * n if unclear_judge else n + 1) / 10) * 10
+    for_spread = n * ((people.half_width() + _POWER * people.error) / gap) ** 2
+    for_unseen = n * unseen_share(n) * (1 + gap) / gap
+    return math.ceil(max(for_spread, for_unseen, n + 1) / 10) * 10
