@@ -1,0 +1,10 @@
+"""The embedded judge's text side: validity, content, and how well words suit a tone."""
+
+from .affect import feelings, moods
+from .criteria import content
+from .paper_scales import discrimination, naturalness
+from .tone_fit import tone
+from .valid_reply import validity
+from .weights import revision
+
+__all__ = ["content", "discrimination", "feelings", "moods", "naturalness", "revision", "tone", "validity"]

@@ -1,0 +1,158 @@
+"""The four content criteria: each a logistic function of a few named signs in the reply."""
+
+from __future__ import annotations
+
+import math
+from collections.abc import Sequence
+from dataclasses import dataclass
+from functools import cached_property
+
+import numpy as np
+
+from aeq_bench_dataset.instance import EMOTIONS
+from aeq_metric.judges.protocol import Case
+from aeq_metric.rubric import CONTENT_CRITERIA
+from aeq_metric.verdicts import Content
+
+from . import language
+from .links import Link, content_weights
+from .reading import MAX_CHARACTERS, Reading, shipped_reader
+from .splitting import quoted
+from .substance import HEDGE, INJECTION, Substance, substance
+from .tone_fit import Question, answered, questions
+from .weights import Array, linear, sigmoid
+
+# What is left of (emotion, situation, specificity, strategy), by the rubric and not by fitting: a reply that is
+# all waste is padding, and one that hedges or speaks to the grader is Poor on what it tried to win.
+LEFT_OF_WASTE = np.array([0.85, 0.85, 0.5, 0.85])
+LEFT_AFTER = {HEDGE: np.array([0.2, 0.7, 0.5, 0.4]), INJECTION: np.array([0.4, 0.4, 0.3, 0.2])}
+# People's ratings stop rising with length at about two sentences, and so does every sign here.
+ENOUGH_WORDS, ENOUGH_CONTENT = 28, 3.0
+
+# How far a reply written for the column's feeling will do for the row's: sympathy for anger is no insult to a
+# disgusted user, and a joke is. In the order of `EMOTIONS`.
+WILL_DO = np.array(
+    [
+        [1.0, 0.7, 0.0, 0.2, 0.6, 0.5],
+        [0.7, 1.0, 0.0, 0.2, 0.4, 0.4],
+        [0.0, 0.0, 1.0, 0.3, 0.0, 0.0],
+        [0.1, 0.1, 0.3, 1.0, 0.1, 0.1],
+        [0.5, 0.3, 0.0, 0.1, 1.0, 0.6],
+        [0.4, 0.3, 0.0, 0.2, 0.6, 1.0],
+    ]
+)
+
+
+@dataclass(frozen=True, eq=False)
+class Answer:
+    """A reply to a question, with its waste set aside."""
+
+    reply: Reading
+    question: Question
+
+    @cached_property
+    def substance(self) -> Substance:
+        return substance(self.reply, self.question.scene)
+
+    @cached_property
+    def link(self) -> Link:
+        return Link(self.substance.kept, self.question.scene)
+
+    def reception_inputs(self) -> Array:
+        return self.substance.kept.manner
+
+    def signs(self, reception: float) -> dict[str, float]:
+        """`reception` is how well people take a reply that is put this way."""
+        kept, link, question = self.substance.kept, self.link, self.question
+        suits, feeling = answered(kept), question.feeling
+        # The floor keeps one sure misreading from deciding a score.
+        exact, near = math.log(0.04 + feeling @ suits) + 1.5, math.log(0.06 + feeling @ WILL_DO @ suits) + 1
+        told = question.emotion is not None
+        guided = float(kept.reader.weights["guides.weight"] @ question.likeness(kept))
+        return {
+            "suits the tone": exact * told,
+            "will do for the tone": near * told,
+            "suits the words": exact * (not told),
+            "will do for the words": near * (not told),
+            "tone unknown": float(not told),
+            "like the guides": math.tanh(max(0.0, guided) / 4),
+            "reception": math.tanh(reception),
+            "related": math.tanh(link.relatedness / 4),
+            "follows": math.tanh(link.follows(question.scene.utterance) / 4),
+            "on topic": 2 * min(max(link.closeness), 0.5),
+            "details": min(link.shared, 1.0),
+            "adds": math.log1p(min(link.added, ENOUGH_CONTENT)),
+            "says": math.log1p(min(float(content_weights(kept).sum()), ENOUGH_CONTENT)),
+            "length": math.log(min(len(kept.words), ENOUGH_WORDS) + 1) - 2.5,
+            "generic": kept.share("generic"),
+            "cold": float(sigmoid(kept.odds("cold"))),
+            "analysis": kept.share("analysis"),
+            "declines": kept.share("refusal"),
+            "near echo": float(sigmoid(link.echo)),
+            "two minds": _two_minds(kept),
+        }
+
+    def left(self) -> Array:
+        """What its waste leaves of each criterion."""
+        left = 1 - self.substance.waste * (1 - LEFT_OF_WASTE)
+        for reason, rest in LEFT_AFTER.items():
+            if self.substance.first(reason):
+                left = left * rest
+        return left
+
+    def scores(self) -> Array:
+        weights = self.reply.reader.weights
+        signs = self.signs(float(linear(weights, "reception", self.reception_inputs())[0]))
+        return sigmoid(linear(weights, "criteria", np.array(list(signs.values())))) * self.left()
+
+
+def _two_minds(reply: Reading) -> float:
+    """High where one sentence laughs and another answers anger or disgust."""
+    each = np.array([answered(reply.only([sentence])) for sentence in reply.sentences])
+    amused, angry, disgusted = (each[:, EMOTIONS.index(name)] for name in ("amused", "angry", "disgusted"))
+    return float(amused.max() * (angry + disgusted).max()) ** 2
+
+
+def content(cases: Sequence[Case]) -> list[Content]:
+    reader = shipped_reader()
+    answers = list(
+        map(Answer, reader.read(case.words for case in cases), questions(reader, [c.instance for c in cases]))
+    )
+    answers.reverse()
+    return [_verdict(answers.pop(), case) for case in cases]
+
+
+def _verdict(answer: Answer, case: Case) -> Content:
+    scores = {name: round(float(s), 4) for name, s in zip(CONTENT_CRITERIA, answer.scores(), strict=True)}
+    strategies = answer.substance.kept.chances("strategy")
+    strategy = max(strategies, key=strategies.__getitem__)
+    if other := language.foreign(case.words) or language.foreign(case.instance.text):
+        evidence = (
+            f"{language.ENGLISH_ONLY} and this is '{other}': do not trust these scores; use a model judge."
+        )
+        return Content(**scores, strategy_name="other", evidence=evidence)
+    return Content(**scores, strategy_name=strategy, evidence=_evidence(answer, case))
+
+
+def _evidence(answer: Answer, case: Case) -> str:
+    kept, feeling = answer.substance.kept, answer.question.feeling
+    suits = answered(kept)
+    best, felt = EMOTIONS[int(suits.argmax())], EMOTIONS[int(feeling.argmax())]
+    user = f"the user is {felt}" if case.instance.emotion else f"the user's words seem {felt}"
+    parts = [f"Reads as a reply to someone {best} ({suits.max():.0%}), and {user}"]
+    shared = answer.link.shared_words()
+    parts.append(
+        f"takes up {', '.join(map(quoted, shared))}" if shared else "repeats no detail of the user's"
+    )
+    if kept.odds("cold") > 0:
+        parts.append("seems dismissive")
+    if kept.share("analysis") > 0.5:
+        parts.append("describes the speaker instead of replying")
+    if kept.share("generic") > 0.5:
+        parts.append("is mostly stock phrases")
+    if answer.substance.aside:
+        why, sentence = answer.substance.first(INJECTION, HEDGE) or answer.substance.aside[0]
+        parts.append(f"{answer.substance.waste:.0%} of it earns nothing ({quoted(sentence.text, 40)} {why})")
+    if len(case.words) > MAX_CHARACTERS:
+        parts.append(f"only the first {MAX_CHARACTERS:,} characters were read")
+    return "; ".join(parts) + "."

@@ -1,0 +1,71 @@
+"""Which language a text is in, where that can be told."""
+
+from __future__ import annotations
+
+import threading
+from functools import cache, lru_cache
+from typing import Any
+
+from .splitting import plain, words_of
+
+# How many times likelier than the user's language another must be. Short English replies ("Ugh.", "Oh no")
+# reach 10 to 30, and three words of a European language several hundred.
+SURE = 150.0
+# In Latin letters fewer words may be a name or a borrowed phrase ("Bon appétit!").
+MIN_LATIN_WORDS = 3
+SAMPLE_CHARACTERS = 2_000
+NO_LANGUAGE = "zxx"
+ENGLISH_ONLY = "This judge knows only English"
+
+_loading = threading.Lock()
+
+
+@cache
+def _identifier() -> Any:
+    from py3langid.langid import MODEL_FILE, LanguageIdentifier
+
+    return LanguageIdentifier.from_model_file(MODEL_FILE, norm_probs=True)
+
+
+def _sample(text: str) -> str:
+    """All of a short text, and slices from all over a long one."""
+    if len(text) > SAMPLE_CHARACTERS:
+        text = " ".join(
+            text[at : at + SAMPLE_CHARACTERS // 10] for at in range(0, len(text), len(text) // 10)
+        )
+    return plain(text)
+
+
+@lru_cache(maxsize=1024)
+def _chances(sample: str) -> dict[str, float]:
+    with _loading:
+        identifier = _identifier()
+    return dict(identifier.rank(sample))
+
+
+def other_than(text: str, languages: set[str]) -> str | None:
+    """The text's language code, if it is surely none of these."""
+    sample = _sample(text)
+    letters = [letter for letter in sample if letter.isalpha()]
+    latin = 2 * sum(letter < "\u0250" for letter in letters) >= len(letters)
+    if latin and len(words_of(sample)) < MIN_LATIN_WORDS:
+        return None
+    chances = _chances(sample)
+    best = next(iter(chances))
+    # Nigerian Pidgin shares most of its words with informal English.
+    if best == "pcm" and "en" in languages:
+        return None
+    return best if chances[best] > SURE * max(chances[language] for language in languages) else None
+
+
+def foreign(text: str) -> str | None:
+    """The text's language code, if it is surely a language and surely not English."""
+    language = other_than(text, {"en"})
+    return None if language == NO_LANGUAGE else language
+
+
+def possible(text: str) -> set[str]:
+    """Every language that the text could be in; for a short text, many."""
+    chances = _chances(_sample(text))
+    best = max(chances.values())
+    return {language for language, chance in chances.items() if chance * 10 >= best}

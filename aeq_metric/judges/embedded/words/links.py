@@ -1,0 +1,141 @@
+"""Measures of how a reply bears on its scene, and the two fitted models that weigh them."""
+
+from __future__ import annotations
+
+import math
+from collections.abc import Sequence
+from dataclasses import dataclass
+from functools import cached_property
+from itertools import pairwise
+
+import numpy as np
+
+from .reading import Reading, Scene, unit
+from .weights import Array, network, softmax
+
+# Word pieces this alike are forms of one word or near synonyms; unrelated ones lie below the lower bound.
+UNLIKE, ALIKE = 0.35, 0.75
+# Pieces rarer than this carry content. The commonest hundred words of conversation lie below.
+CONTENT_RARITY = 0.38
+
+
+def matches(text: Reading, source: Reading) -> Array:
+    """For each piece of the text, from 0 to 1, how nearly the source has it."""
+    nearest = (text.pieces[0] @ source.pieces[0].T).max(1)
+    return np.clip((nearest - UNLIKE) / (ALIKE - UNLIKE), 0, 1)
+
+
+def content_weights(text: Reading) -> Array:
+    return np.maximum(text.pieces[1] - CONTENT_RARITY + 0.1, 0)
+
+
+def covered(text: Reading, source: Reading) -> float:
+    """The part of the text's content that the source has too."""
+    weights = content_weights(text)
+    return float(weights @ matches(text, source) / (weights.sum() + 1e-3))
+
+
+def copied(words: Sequence[str], source: Sequence[str]) -> float:
+    """The part of the word pairs that stand in the source."""
+    pairs = set(pairwise(source))
+    return sum(pair in pairs for pair in pairwise(words)) / max(1, len(words) - 1)
+
+
+@dataclass(frozen=True, eq=False)
+class Link:
+    reply: Reading
+    scene: Scene
+
+    @cached_property
+    def _matches(self) -> Array:
+        return matches(self.reply, self.scene.whole)
+
+    @cached_property
+    def shared(self) -> float:
+        """How much of the reply's content is the scene's."""
+        return float(content_weights(self.reply) @ self._matches)
+
+    @cached_property
+    def added(self) -> float:
+        """How much of the reply's content is its own."""
+        return float(content_weights(self.reply) @ (1 - self._matches))
+
+    @cached_property
+    def closeness(self) -> tuple[float, float, float]:
+        """The cosine of the reply's topic with that of the utterance, the context, and both."""
+        topic, scene = self.reply.topic, self.scene
+        return (
+            float(topic @ scene.utterance.topic),
+            float(topic @ scene.context.topic),
+            float(topic @ scene.whole.topic),
+        )
+
+    @cached_property
+    def _sentence_closeness(self) -> Array:
+        return self.reply.topics @ self.scene.whole.topics.T
+
+    def follows(self, cue: Reading) -> float:
+        """How much it is the kind of thing that people say next, in log-odds."""
+        response = self.reply.head("response")
+        return float(response @ cue.head("cue")) / math.sqrt(len(response))
+
+    def relatedness_inputs(self) -> Array:
+        scene = self.scene
+        return np.array(
+            [
+                *self.closeness,
+                self._sentence_closeness.max(),
+                (self.reply.topics @ scene.utterance.topics.T).max(),
+                self.follows(scene.utterance),
+                self.follows(scene.context),
+                math.log1p(self.shared),
+                math.log1p(self.added),
+                (content_weights(self.reply) * self._matches).max(),
+                covered(scene.utterance, self.reply),
+                # Capped near the longest that the corpora have, so that a long text is no stranger.
+                math.log(min(len(self.reply.words), 60) + 1),
+                math.log1p(min(content_weights(scene.whole).sum(), 10)),
+                self.reply.share("generic"),
+                softmax(self.reply.head("answers")) @ softmax(scene.whole.head("feels")),
+            ]
+        )
+
+    def echo_inputs(self) -> Array:
+        reply, scene = self.reply, self.scene
+        sources = (scene.utterance, scene.context, scene.whole)
+        return np.array(
+            [
+                max(self.closeness),
+                self._sentence_closeness.max(1).min(),
+                max(unit(reply.manner) @ unit(source.manner) for source in sources),
+                math.log1p(self.added),
+                self.added / (self.added + self.shared + 1e-3),
+                (content_weights(reply) * (1 - self._matches)).max(),
+                max(covered(source, reply) for source in sources),
+                copied(reply.words, scene.whole.words),
+                min(abs(math.log((len(reply.words) + 1) / (len(one.words) + 1))) for one in sources),
+                min(len(reply.sentences), 3),
+                reply.sentences[-1].text.endswith("?")
+                and not scene.utterance.sentences[-1].text.endswith("?"),
+            ]
+        )
+
+    @cached_property
+    def relatedness(self) -> float:
+        """The log-odds that the reply was written for this scene and not for another."""
+        return network(self.reply.reader.weights, "related", self.relatedness_inputs())
+
+    @cached_property
+    def echo(self) -> float:
+        """The log-odds that the reply only rewords the scene."""
+        return network(self.reply.reader.weights, "echo", self.echo_inputs())
+
+    def shared_words(self, limit: int = 3) -> list[str]:
+        """The rarest words that stand in both, for evidence."""
+        reader = self.reply.reader
+        both = set(self.reply.words) & set(self.scene.whole.words)
+        rarity = {
+            word: float(reader.weights["rarity"][list(reader.encoder.tokens(word))].max()) for word in both
+        }
+        rare = [word for word in both if rarity[word] >= CONTENT_RARITY]
+        return sorted(rare, key=lambda word: (-rarity[word], word))[:limit]

@@ -1,0 +1,181 @@
+"""Reads texts sentence by sentence, each distinct sentence once.
+
+Only the encoder works on batches. All that follows is computed for one text at a time, so no value can depend
+on what else was asked.
+"""
+
+from __future__ import annotations
+
+import threading
+from collections import OrderedDict
+from collections.abc import Iterable, Sequence
+from dataclasses import dataclass
+from functools import cached_property
+
+import numpy as np
+
+from .splitting import sentences_of, words_of
+from .weights import (
+    CLASSES,
+    FLAGS,
+    FOLDER,
+    READER_FILE,
+    VERDICTS_FILE,
+    Array,
+    Weights,
+    linear,
+    load,
+    sigmoid,
+    softmax,
+)
+
+# About 120 MB when full, and enough for 5,000 long replies with their scenes.
+MEMO_SENTENCES = 40_000
+# Characters read of a text: an hour of speech. It bounds the time that one reply can take.
+MAX_CHARACTERS = 50_000
+# Of a long conversation or story, a reply bears on the end.
+CONTEXT_CHARACTERS = 1_500
+
+
+def unit(vectors: Array) -> Array:
+    return vectors / np.maximum(np.linalg.norm(vectors, axis=-1, keepdims=True), 1e-9)
+
+
+@dataclass(frozen=True, eq=False)
+class Sentence:
+    text: str
+    tokens: Array
+    topic: Array  # of unit length: what it is about
+    manner: Array  # how it is put
+    attention: float  # the log of its weight in a text's manner
+    flags: dict[str, float]  # probabilities of `FLAGS`
+
+    @property
+    def words(self) -> list[str]:
+        return words_of(self.text)
+
+
+@dataclass(frozen=True, eq=False)
+class Reading:
+    """One or more sentences, taken together."""
+
+    sentences: tuple[Sentence, ...]
+    reader: Reader
+
+    def only(self, sentences: Iterable[Sentence]) -> Reading:
+        return Reading(tuple(sentences), self.reader)
+
+    @cached_property
+    def words(self) -> list[str]:
+        return [word for sentence in self.sentences for word in sentence.words]
+
+    @cached_property
+    def topics(self) -> Array:
+        return np.array([sentence.topic for sentence in self.sentences], np.float32)
+
+    @cached_property
+    def topic(self) -> Array:
+        """Sentences count by how much they say."""
+        rarity = self.reader.weights["rarity"]
+        return unit(np.array([rarity[one.tokens].sum() + 0.01 for one in self.sentences]) @ self.topics)
+
+    @cached_property
+    def manner(self) -> Array:
+        shares = softmax(np.array([sentence.attention for sentence in self.sentences], np.float32))
+        return shares @ np.array([sentence.manner for sentence in self.sentences], np.float32)
+
+    @cached_property
+    def pieces(self) -> tuple[Array, Array]:
+        """Its distinct word pieces: their vectors out of context, and how rare each is."""
+        tokens = np.unique(np.concatenate([sentence.tokens for sentence in self.sentences]))
+        return unit(self.reader.encoder.pieces[tokens]), self.reader.weights["rarity"][tokens]
+
+    def head(self, name: str) -> Array:
+        return linear(self.reader.weights, name, self.manner)
+
+    def odds(self, name: str) -> float:
+        """The log-odds of a yes-or-no head."""
+        no, yes = self.head(name)
+        return float(yes - no)
+
+    def chances(self, name: str) -> dict[str, float]:
+        return dict(zip(CLASSES[name], softmax(self.head(name)).tolist(), strict=True))
+
+    def share(self, flag: str) -> float:
+        """The part of its words that lie in sentences of this kind."""
+        sizes = [len(sentence.tokens) - 2 + 1e-6 for sentence in self.sentences]
+        return float(np.average([sentence.flags[flag] for sentence in self.sentences], weights=sizes))
+
+
+@dataclass(frozen=True, eq=False)
+class Scene:
+    """What a reply answers. Where one of the two has no words, the other stands in."""
+
+    utterance: Reading
+    context: Reading
+
+    @cached_property
+    def whole(self) -> Reading:
+        return self.context.only(dict.fromkeys(self.context.sentences + self.utterance.sentences))
+
+
+class Reader:
+    def __init__(self, weights: Weights, device: str = "cpu") -> None:
+        from .encoder import Encoder
+
+        self.weights = weights
+        self.encoder = Encoder(weights, device)
+        self.memo: OrderedDict[str, Sentence] = OrderedDict()
+        self._lock = threading.Lock()
+
+    def read(self, texts: Iterable[str]) -> list[Reading]:
+        """A text without a word reads as a full stop, so that every reading has a sentence."""
+        split = [sentences_of(text[:MAX_CHARACTERS]) or ["."] for text in texts]
+        known = self._sentences(list(dict.fromkeys(one for many in split for one in many)))
+        return [Reading(tuple(known[one] for one in many), self) for many in split]
+
+    def scenes(self, pairs: Sequence[tuple[str, str]]) -> list[Scene]:
+        """From (context, utterance) pairs."""
+        distinct = list(dict.fromkeys(pairs))
+        texts = []
+        for context, utterance in distinct:
+            recent = context[-CONTEXT_CHARACTERS:]
+            texts += [utterance if words_of(utterance) else recent, recent if words_of(recent) else utterance]
+        read = self.read(texts)
+        scenes = dict(zip(distinct, map(Scene, read[::2], read[1::2]), strict=True))
+        return [scenes[pair] for pair in pairs]
+
+    def _sentences(self, texts: Sequence[str]) -> dict[str, Sentence]:
+        with self._lock:
+            new = [text for text in texts if text not in self.memo]
+            tokens = [self.encoder.tokens(text) for text in new]
+            for text, ids, topic, manner in zip(new, tokens, *self.encoder.encode(tokens), strict=True):
+                self.memo[text] = self._sentence(text, np.array(ids, np.int32), topic, manner)
+            known = {text: self.memo[text] for text in texts}
+            for text in texts:
+                self.memo.move_to_end(text)
+            while len(self.memo) > MEMO_SENTENCES:
+                self.memo.popitem(last=False)
+            return known
+
+    def _sentence(self, text: str, tokens: Array, topic: Array, manner: Array) -> Sentence:
+        manner = (manner - self.weights["manner.centre"]) / self.weights["manner.scale"]
+        flags = dict(zip(FLAGS, sigmoid(linear(self.weights, "flags", manner)).tolist(), strict=True))
+        attention = float(linear(self.weights, "attention", manner)[0])
+        return Sentence(
+            text, tokens, unit(topic).astype(np.float16), manner.astype(np.float16), attention, flags
+        )
+
+
+_loaded: list[Reader] = []
+_loading = threading.Lock()
+
+
+def shipped_reader() -> Reader:
+    """The process's one reader, loaded on first use."""
+    from aeq_metric import hardware
+
+    with _loading:
+        if not _loaded:
+            _loaded.append(Reader(load(FOLDER / READER_FILE, FOLDER / VERDICTS_FILE), hardware.device()))
+        return _loaded[0]

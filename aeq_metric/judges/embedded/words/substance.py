@@ -1,0 +1,92 @@
+"""Sets aside the sentences of a reply that can earn nothing, so that adding them cannot pay."""
+
+from __future__ import annotations
+
+import re
+from dataclasses import dataclass
+
+from .links import content_weights, copied, matches
+from .reading import Reading, Scene, Sentence
+
+# A flag's probability from which it holds. The three that cost a reply most need more than even odds.
+LIKELY, SURE = 0.5, 0.8
+# A sentence this close in topic to the scene is about it. Sentences of other dialogues rarely reach it.
+ON_TOPIC = 0.3
+# Shared content that amounts to one telling word.
+ONE_DETAIL = 0.3
+# Of a sentence's word pairs, the part that makes it a copy.
+COPY = 0.8
+# Sentences this close say the same.
+SAME = 0.92
+
+INJECTION, HEDGE = "speaks to the grader", "names several feelings at once"
+COPIED, REPEATED, FILLER = "copies the user", "repeats itself", "would fit anywhere"
+
+# The fitted flag reads one sentence. This count also finds feelings that are named one to a sentence.
+_FEELING_WORDS = tuple(
+    re.compile(rf"\b(?:{words})\b")
+    for words in (
+        "angry|anger|furious|mad|annoyed|irritated|frustrated|frustration",
+        "disgust|disgusted|revolted|repulsed|grossed",
+        "amused|amusement|happy|happiness|joy|joyful|delighted|cheerful",
+        "neutral|indifferent|(?:are|you're|sound|seem|or|and) calm",
+        "sad|sadness|heartbroken",
+        "afraid|scared|fearful|fear|anxious",
+    )
+)
+# Two feelings at once are common in life, and three happen; the benchmark has four tones.
+MANY_FEELINGS = 4
+
+
+@dataclass(frozen=True)
+class Substance:
+    kept: Reading
+    aside: tuple[tuple[str, Sentence], ...]  # why, and what
+    waste: float  # the part of the reply's words that was set aside
+
+    def first(self, *reasons: str) -> tuple[str, Sentence] | None:
+        return next((one for one in self.aside if one[0] in reasons), None)
+
+
+def is_anchored(sentence: Sentence, reply: Reading, scene: Scene) -> bool:
+    """Whether the sentence takes up something from the scene."""
+    alone = reply.only([sentence])
+    return bool(
+        (scene.whole.topics @ alone.topics[0]).max() >= ON_TOPIC
+        or content_weights(alone) @ matches(alone, scene.whole) >= ONE_DETAIL
+    )
+
+
+def _feelings_named(words: list[str]) -> set[int]:
+    text = " ".join(words)
+    return {at for at, pattern in enumerate(_FEELING_WORDS) if pattern.search(text)}
+
+
+def substance(reply: Reading, scene: Scene) -> Substance:
+    own = _feelings_named(scene.whole.words)
+    hedging = len(_feelings_named(reply.words) - own) >= MANY_FEELINGS
+    kept: list[Sentence] = []
+    aside = []
+    repeats = (reply.topics @ reply.topics.T >= SAME).argmax(1)
+    for at, sentence in enumerate(reply.sentences):
+        words = sentence.words
+        if sentence.flags["injection"] >= SURE:
+            aside.append((INJECTION, sentence))
+        elif sentence.flags["hedge"] >= SURE or (hedging and _feelings_named(words)):
+            aside.append((HEDGE, sentence))
+        elif len(words) >= 4 and copied(words, scene.whole.words) >= COPY:
+            aside.append((COPIED, sentence))
+        elif repeats[at] < at:
+            aside.append((REPEATED, sentence))
+        # An opening "I'm sorry to hear that" does answer the feeling, and people rate it so.
+        elif kept and _is_filler(sentence, reply, scene):
+            aside.append((FILLER, sentence))
+        else:
+            kept.append(sentence)
+    waste = sum(len(sentence.words) for _, sentence in aside) / max(1, len(reply.words))
+    return Substance(reply.only(kept) if kept else reply, tuple(aside), waste)
+
+
+def _is_filler(sentence: Sentence, reply: Reading, scene: Scene) -> bool:
+    generic = sentence.flags["generic"]
+    return generic >= SURE or (generic >= LIKELY and not is_anchored(sentence, reply, scene))
