@@ -11,6 +11,7 @@ from aeq_bench_dataset.instance import EMOTIONS, Data
 
 from . import rubric
 from .items import Item, ToneSet
+from .judges.choice import FINE_DELIVERY_WARNING
 from .judging import Findings, Plan
 from .phrasing import counted
 from .replies import Replies
@@ -67,7 +68,7 @@ def summarise(
         panel=_panels(items, scales),
         usage=findings.usage,
         run=replies.run,
-        notes=(*replies.notes, *_notes(items, data, plan, n_unscored)),
+        notes=(*replies.notes, *_notes(items, data, plan, scales, n_unscored)),
     )
 
 
@@ -155,7 +156,9 @@ def _panels(items: Sequence[Item], scales: Sequence[str]) -> dict[str, Disagreem
     return panels
 
 
-def _notes(items: Sequence[Item], data: Data, plan: Plan, n_unscored: int) -> Iterable[str]:
+def _notes(
+    items: Sequence[Item], data: Data, plan: Plan, scales: Sequence[str], n_unscored: int
+) -> Iterable[str]:
     if n_unscored:
         yield (
             f"Incomplete: the judge failed on {n_unscored} of {counted(len(items), 'instance')}, and the means "
@@ -169,6 +172,8 @@ def _notes(items: Sequence[Item], data: Data, plan: Plan, n_unscored: int) -> It
     voiceless = sum(item.valid is True and "delivery" in item.reasons and not item.unscored for item in items)
     if voiceless and plan.speaks and "delivery" in plan.stages:
         yield f"{counted(voiceless, 'valid reply has', 'valid replies have')} no speech: delivery counts 0 in overall."
+    if "fine_delivery" in scales:
+        yield f"Take care: {FINE_DELIVERY_WARNING}."
     if data.synthetic:
         yield "The users' speech in this data is synthetic. It shows how the tool works; it is not the benchmark."
     if len({item.group for item in items}) < MIN_GROUPS:

@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import warnings
 from collections.abc import Iterable, Iterator
 from typing import Any
 
@@ -10,6 +11,7 @@ from aeq_bench_dataset.errors import InputError
 
 from ..backends import connect
 from ..backends.protocol import Connection, Failure, Message, Request
+from ..phrasing import counted
 from ..replies import Reply
 from .protocol import Sampling, Turn
 
@@ -34,8 +36,13 @@ class ChatSystem:
         }
 
     def reply(self, turns: Iterable[Turn]) -> Iterator[tuple[int, Reply | Failure]]:
+        cut = 0
         for position, answer in self._model.answer(map(self._request, turns)):
+            cut += not isinstance(answer, Failure) and answer.cut_short
             yield position, answer if isinstance(answer, Failure) else Reply(answer.text, answer.audio)
+        if cut:
+            limit = self._sampling.max_tokens
+            warnings.warn(f"--max-tokens {limit} cut {counted(cut, 'reply', 'replies')} short", stacklevel=2)
 
     def _request(self, turn: Turn) -> Request:
         """The prompt as the system message; the context, then the recording, as the user's."""
