@@ -291,3 +291,15 @@ def test_a_sheet_says_which_results_it_lacks(sheet):
 def test_results_on_different_instances_are_not_sampled(tmp_path, one):
     other = saved(tmp_path, "other", data=made_data(9))
     assert "different instances" in refusal("rate", one, other, "--sheet", tmp_path / "sheet")
+
+
+def test_the_users_recordings_come_from_the_data_where_a_result_lacks_them(tmp_path, one):
+    assert "raters are told the tone" in aeq("rate", one, "--sheet", tmp_path / "told").out
+    assert "(tone: angry)" in (tmp_path / "told" / "sheet.csv").read_text(encoding="utf-8")
+    (tmp_path / "user.wav").write_bytes(hum().read())
+    data = write_lines(
+        tmp_path / "data.jsonl", [i.without_audio() | {"audio": "user.wav"} for i in DATA.instances]
+    )
+    assert aeq("rate", one, "--data", data, "--sheet", tmp_path / "heard").status == 0
+    assert len(list((tmp_path / "heard" / "audio").iterdir())) == 32
+    assert "other data" in refusal("rate", one, "--data", "sample", "--sheet", tmp_path / "wrong")

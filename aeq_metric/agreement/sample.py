@@ -3,14 +3,14 @@
 from __future__ import annotations
 
 from collections.abc import Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from functools import cached_property
 
 import numpy as np
 
 from aeq_bench_dataset.audio import Clip, pcm_wav
 from aeq_bench_dataset.errors import InputError
-from aeq_bench_dataset.instance import Instance
+from aeq_bench_dataset.instance import Data, Instance
 
 from ..items import Item
 from ..results import Result
@@ -94,6 +94,17 @@ def draw_sample(results: Sequence[Result], size: int, seed: int = 0, scales: Seq
     speaks = any(item.has_audio for result in systems for item in result.items)
     ids = tuple(draw.order(results[0].data)[:size])
     return Sample(draw, tuple(systems), ids, tuple(scale for scale in asked if speaks or not scale.heard))
+
+
+def with_recordings(result: Result, data: Data) -> Result:
+    """Scoring needs no recordings of the users, so a result may lack them; `data` is where they are."""
+    instances = []
+    for instance in result.data.instances:
+        found = data.by_id.get(instance.id)
+        if found is None or (found.text, found.emotion) != (instance.text, instance.emotion):
+            raise InputError(f"{result.name} was scored on other data: {data.name} has no such {instance.id}")
+        instances.append(replace(instance, audio=found.audio or instance.audio))
+    return replace(result, data=Data(result.data.name, tuple(instances)))
 
 
 def points_of(scale: Scale) -> list[Scale]:

@@ -8,6 +8,8 @@ from typing import Annotated
 
 import typer
 
+from aeq_metric.commands.options import DataDir
+
 from ..serving import LOOPBACK, Host, Port, serve
 
 # The correction needs 30 per system; the rest is room for skips.
@@ -31,12 +33,20 @@ def rate(
         Path | None,
         typer.Option(help="Open no page: write the sample to this folder, as a sheet with audio."),
     ] = None,
+    data: Annotated[
+        str | None,
+        typer.Option(
+            help="Where the users' recordings are, if the results lack them.", rich_help_panel="Data"
+        ),
+    ] = None,
+    data_dir: DataDir = None,
     host: Host = LOOPBACK,
     port: Port = None,
 ) -> None:
     """Let people rate a blind random sample of replies, for `aeq agree`."""
+    from aeq_bench_dataset.sources import open_data
     from aeq_metric.agreement.correction import MIN_RATED
-    from aeq_metric.agreement.sample import draw_sample
+    from aeq_metric.agreement.sample import draw_sample, with_recordings
     from aeq_metric.agreement.sheet import WORKBOOK, write_sheet
     from aeq_metric.escaping import terminal
     from aeq_metric.phrasing import counted
@@ -45,7 +55,11 @@ def rate(
     from .ledger import Ledger
     from .page import rating_page
 
-    sample = draw_sample(load_all(folders), size, seed, scale or ())
+    results = load_all(folders)
+    if data or data_dir:
+        recordings = open_data(data or results[0].data.name, data_dir=data_dir)
+        results = [with_recordings(result, recordings) for result in results]
+    sample = draw_sample(results, size, seed, scale or ())
     instances, systems = len(sample.ids), len(sample.results)
     lines = [
         f"{counted(instances * systems, 'reply', 'replies')} to rate: "
@@ -54,6 +68,11 @@ def rate(
     if instances < MIN_RATED:
         lines.append(
             f"Correcting the systems' scores needs {MIN_RATED} instances; all else works with fewer."
+        )
+    if unheard := len({task.instance.id for task in sample.tasks() if task.tone_in_words}):
+        lines.append(
+            f"The user's recording is missing for {counted(unheard, 'instance')}, so raters are told the tone "
+            "instead; --data says where the recordings are."
         )
     following = shlex.join(map(str, [sheet / WORKBOOK if sheet else ratings, *folders]))
     lines.append(f"Afterwards: aeq agree {following}")

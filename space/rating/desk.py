@@ -54,6 +54,7 @@ class Desk:
         tasks = self._sample.tasks(rater_key(rater))
         given = self._ledger.answers(rater)
         at = next((at for at, task in enumerate(tasks) if task.name == request.get("item")), None)
+        browsing = at is not None and _state(tasks[at], given.get(tasks[at].name, {})) == "rated"
         if action in ("rate", "skip"):
             if at is None:
                 raise _Refused("This reply is no longer in the sample. Reload the page.")
@@ -64,7 +65,7 @@ class Desk:
                 given[name] = _checked(tasks[at], request.get("answers")) if action == "rate" else skip
                 self._ledger.record(rater, name, given[name])
         states = [_state(task, given.get(task.name, {})) for task in tasks]
-        place = _next_place(action, at, states)
+        place = _next_place(action, at, states, browsing=browsing)
         view = {"rater": rater, "total": len(tasks), "place": place}
         view |= {state: states.count(state) for state in ("rated", "skipped")}
         if place < len(tasks):
@@ -114,18 +115,20 @@ def _state(task: Task, answers: Mapping[str, str]) -> str:
     return "rated" if done else "open"
 
 
-def _next_place(action: Any, at: int | None, states: Sequence[str]) -> int:
+def _next_place(action: Any, at: int | None, states: Sequence[str], *, browsing: bool) -> int:
     """One past the last reply is the closing view."""
     end = len(states)
     if action == "back":
         return max(0, (end if at is None else at) - 1)
     if action == "revisit" and "skipped" in states:
         return states.index("skipped")
-    if "open" not in states:
+    if "open" not in states and not browsing:
         # All is answered: what is left to see is the skipped replies further on.
         later = range(end if at is None else at + 1, end)
         return next((place for place in later if states[place] == "skipped"), end)
-    return states.index("open") if at is None or at + 1 == end else at + 1
+    if at is None or at + 1 == end:
+        return states.index("open") if "open" in states else end
+    return at + 1
 
 
 def _question(scale: Scale) -> dict[str, Any]:
