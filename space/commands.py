@@ -20,7 +20,7 @@ __all__ = ["app", "main"]
 def space(
     folders: Annotated[
         list[Path] | None,
-        typer.Argument(metavar="[DIR]...", help="Folders from `aeq score`. With none, the demo's systems."),
+        typer.Argument(metavar="DIR", help="Folders from `aeq score`. With none, the demo's systems."),
     ] = None,
     data: Annotated[
         str | None,

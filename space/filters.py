@@ -8,9 +8,11 @@ from aeq_metric.items import Item
 from aeq_metric.report.changes import words_of
 from aeq_metric.report.groups import Group, group_score, is_tone_set, items_in, spread
 from aeq_metric.results import Result
-from aeq_metric.rubric import grade_of
 
-# How strongly a group shows what is looked for; 0 where it does not.
+# The rubric's Fair on congruence; anything lower leans to Poor, where voice and words contradict.
+FAIR = 0.5
+
+# How strongly a group shows what is looked for; 0 or less where it does not.
 Filter = Callable[[Sequence[Result], Group], float]
 
 
@@ -27,9 +29,8 @@ def _same_reply(results: Sequence[Result], group: Group) -> float:
 
 
 def _contradicts(results: Sequence[Result], group: Group) -> float:
-    """By the rubric, a voice that contradicts the words is graded Poor on congruence."""
     scores = [item.delivery.congruence for item in _items(results, group) if item.delivery]
-    return sum(1 - score for score in scores if grade_of(score) == "poor")
+    return max((FAIR - score for score in scores), default=0)
 
 
 def _invalid(results: Sequence[Result], group: Group) -> float:

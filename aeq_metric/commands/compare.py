@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import shutil
 import sys
 from enum import Enum
 from itertools import combinations
@@ -28,7 +29,7 @@ class Format(str, Enum):
 
 
 def compare(
-    folders: Annotated[list[Path], typer.Argument(metavar="DIR DIR...", help="Folders from `aeq score`.")],
+    folders: Annotated[list[Path], typer.Argument(metavar="DIR", help="Two or more from `aeq score`.")],
     out: Annotated[
         Path | None,
         typer.Option(metavar="DIR", help="Write report.html and comparison.md, .tex, .csv and .json here."),
@@ -84,11 +85,14 @@ def _print(found: Comparison) -> None:
     from ..comparison.tables import method, tables
 
     for table in tables(found):
-        drawn = Table(box=box.SIMPLE_HEAD, show_edge=False, pad_edge=False, collapse_padding=True)
+        width = sum(max(map(len, column)) + 2 for column in zip(table.header, *table.rows, strict=True))
+        # Left to itself, rich would break an interval at its comma.
+        stack = sys.stdout.isatty() and width > shutil.get_terminal_size().columns
+        drawn = Table(box=box.SIMPLE_HEAD, show_edge=False, padding=(0, 0 if stack else 1, 0, 0))
         for heading in table.header:
             drawn.add_column(heading, overflow="fold")
         for row in table.rows:
-            drawn.add_row(*(Text(terminal(cell)) for cell in row))
+            drawn.add_row(*(Text(terminal(cell.replace(" [", "\n[") if stack else cell)) for cell in row))
         for part in (Text(terminal(table.title), "bold"), drawn, ""):
             show(part)
     show(method(found))

@@ -24,10 +24,6 @@ _LATEX = {
     "<": r"\textless{}",
     ">": r"\textgreater{}",
     "|": r"\textbar{}",
-    # Bare, either would be read as an argument of the line break before it.
-    "[": "{[}",
-    "]": "{]}",
-    "*": "{*}",
     NONE: "--",
 }
 # A bracket is markup only as a link's start, which no interval is; "://" and "www." make links unasked.
