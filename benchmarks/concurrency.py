@@ -20,7 +20,7 @@ from pathlib import Path
 
 import numpy as np
 
-from aeq_bench_dataset.audio import pcm_wav
+from aeq_bench_dataset.audio import SPEECH_RATE, pcm_wav, to_array
 from aeq_bench_dataset.instance import TONES
 from aeq_bench_dataset.sources import open_data
 
@@ -70,11 +70,13 @@ class Handler(BaseHTTPRequestHandler):
 def write_instances(folder: Path, count: int) -> Path:
     """The sample's clips over and over, under contexts that differ so that no question is asked twice."""
     sample = open_data("sample").instances
+    # As WAV, like the clips of emov and crema.
+    for at, one in enumerate(sample):
+        (folder / f"{at}.wav").write_bytes(pcm_wav(to_array(one.audio), SPEECH_RATE))
     rows = []
     for at in range(count):
         one, group = sample[at % len(sample)], at // len(TONES)
-        assert one.audio is not None
-        (folder / (clip := f"{at}{one.audio.suffix}")).write_bytes(one.audio.read())
+        clip = f"{at % len(sample)}.wav"
         scene = {"text": one.text, "emotion": one.emotion, "context": f"{one.context} Day {group}."}
         rows.append(json.dumps({"id": str(at), "group": str(group), "audio": clip, **scene}))
     (folder / "instances.jsonl").write_text("\n".join(rows), encoding="utf-8")

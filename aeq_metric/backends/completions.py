@@ -110,7 +110,6 @@ def _clip(pieces: list[str]) -> Clip | None:
     # vLLM-Omni streams a whole WAV file per piece; joined as they are, only the first would be heard.
     starts = [header.start() for header in re.finditer(rb"RIFF.{4}WAVE", data, re.DOTALL)]
     if len(starts) < 2:
-        Clip(data).decode()  # so that damaged speech is asked for again
         return Clip(data)
     files = [Clip(data[start:end]).decode() for start, end in pairwise([*starts, len(data)])]
     return Clip(pcm_wav(np.concatenate([samples for samples, _ in files]), files[0][1]))
