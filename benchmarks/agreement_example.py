@@ -9,8 +9,6 @@ Okay or Good, which stand for Poor, Fair and Good content here.
 from __future__ import annotations
 
 import argparse
-import gzip
-import json
 from collections import Counter
 from collections.abc import Sequence
 from dataclasses import replace
@@ -25,27 +23,26 @@ from aeq_metric.agreement.draw import Draw
 from aeq_metric.agreement.outline import figure
 from aeq_metric.agreement.ratings import Rating, Ratings
 from aeq_metric.results import Result
-from training.words.splits import part_of
+from training.words.corpora import empathy_ratings
 
 DRAWN = 32
 DRAWS = 200
 
 
 def scored(data_dir: Path) -> tuple[list[Rating], list[Result]]:
-    with gzip.open(data_dir / "text" / "empathy_ratings.jsonl.gz", "rt", encoding="utf-8") as file:
-        rows = [row for row in map(json.loads, file) if part_of(row["id"]) == "test"]
-    instances = {
-        row["id"]: Instance(row["id"], row["id"], row["utterance"].strip(), context=row["situation"].strip())
-        for row in rows
-    }
+    turns = [turn for turn in empathy_ratings(data_dir) if turn.part == "test"]
+    instances = {t.dialogue: Instance(t.dialogue, t.dialogue, t.text, t.emotion, t.context) for t in turns}
     data = Data("empathy_ratings", tuple(instances.values()))
-    replies = {(row["author"], row["id"]): row["reply"] for row in rows}
+    replies = {(turn.author, turn.dialogue): turn.reply for turn in turns}
     results = [
         score([replies[author, id_] for id_ in instances], data, stages=("validity", "content"), name=author)
-        for author in sorted({row["author"] for row in rows})
+        for author in sorted({turn.author for turn in turns})
     ]
     # The data does not say who rated what.
-    return [Rating("a participant", r["author"], r["id"], "content", r["rating"] - 1) for r in rows], results
+    ratings = [
+        Rating("a participant", t.author, t.dialogue, "content", round(2 * (t.rating or 0))) for t in turns
+    ]
+    return ratings, results
 
 
 def from_a_draw(ratings: Sequence[Rating], results: Sequence[Result], seed: int) -> JudgeFindings:

@@ -136,7 +136,11 @@ def _warnings(criteria: dict[str, CriterionFindings], overall: dict[str, Standin
         if (swaps := ranking.disorder(standing.pairs))
     ]
     for criterion, judge, found in judged:
-        warnings += [f"On {criterion}, {judge} {_biased(row)}." for row in found.bias if row.flagged]
+        rows = [row for row in found.bias if row.flagged]
+        for row in rows:
+            tangled = row.by == "length" and any(other.by == "system" for other in rows)
+            caveat = " Systems differ in length, so these two biases may be one." if tangled else ""
+            warnings.append(f"On {criterion}, {judge} {_biased(row)}.{caveat}")
     return warnings
 
 

@@ -99,7 +99,8 @@ def flagged(tables: Sequence[Sequence[Bias]]) -> list[list[Bias]]:
 
 def _against_others(masks: dict[str, Array], views: Sequence[Array], groups: Array) -> dict[str, _Test]:
     """A level that stands out is set aside, so that the rest do not seem biased the other way beside it."""
-    left, tests = dict(masks), {}
+    left = dict(masks)
+    tests: dict[str, _Test] = {}
     while len(left) > 1:
         pool = np.any(list(left.values()), axis=0)
         found = {

@@ -95,7 +95,7 @@ def judges_of(results: Sequence[Result], rated_systems: Iterable[str]) -> list[J
     """Every judge. A result with no ratings of its own takes those of one that holds the same replies."""
     names = set(rated_systems)
     rated = [result for result in results if result.name in names]
-    scored: dict[tuple[str, ...], dict[str, Result]] = {}
+    scored: dict[tuple[str, str, str, str], dict[str, Result]] = {}
     for result in [*rated, *(result for result in results if result.name not in names)]:
         twins = [result] if result.name in names else [r for r in rated if same_replies(r, result)]
         signature = result.summary.signature

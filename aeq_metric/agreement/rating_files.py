@@ -75,7 +75,8 @@ def rating_files(paths: Sequence[Path]) -> list[Path]:
 def read_written(path: Path) -> tuple[list[Written], list[str]]:
     """A file's ratings, and the problems with the rows that could not be read."""
     table = _read(path)
-    written, problems = [], list(table.problems)
+    written: list[Written] = []
+    problems = list(table.problems)
     for row in table.rows:
         try:
             written += _written(path, row)

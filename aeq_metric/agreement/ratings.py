@@ -124,8 +124,9 @@ class _Matcher:
         return {blind_name(name, item): (name, item.id) for name, item in pairs}
 
     def rating(self, row: Written) -> Rating:
-        if not row.rater:
-            raise InputError("the rater is empty")
+        for name in ("rater",) if row.item and not row.system else ("rater", "system", "id"):
+            if not getattr(row, name):
+                raise InputError(f"the {name} is empty")
         criterion = scales.criterion_named(row.criterion)
         if numbers := self.numbers[row.path, criterion]:
             self.notes[f"{', '.join(numbers)} were read as Poor, Fair, Good for {criterion}."] = None
