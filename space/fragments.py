@@ -2,10 +2,12 @@
 
 from __future__ import annotations
 
+from collections import Counter
+from collections.abc import Collection
 from pathlib import Path
-from textwrap import shorten
 from typing import Any
 
+from aeq_bench_dataset.instance import Instance
 from aeq_metric.report.templating import fill
 
 from . import limits
@@ -24,6 +26,10 @@ def message(text: str, kind: str = "warning") -> str:
     return fragment("message", text=text, kind=kind)
 
 
-def label(text: str) -> str:
-    short = shorten(text, LABEL_CHARACTERS, placeholder="…")
-    return text[:LABEL_CHARACTERS] if short == "…" else short
+def labels(instances: Collection[Instance]) -> dict[str, str]:
+    """Each instance's words for a menu, by id; with the context where the same words have several."""
+    contexts = Counter(text for text, _ in {(i.text, i.context) for i in instances})
+    whole = {i.id: f"{i.text} · {i.context}" if contexts[i.text] > 1 else i.text for i in instances}
+    return {
+        id_: text[:LABEL_CHARACTERS] + "…" * (len(text) > LABEL_CHARACTERS) for id_, text in whole.items()
+    }

@@ -60,7 +60,7 @@ def check_address(host: str, port: int | None) -> None:
         socket.create_server((host.strip("[]"), port or 0), family=family).close()
     except OSError as error:
         place = f"{host}, port {port}" if port else host
-        reason = os.strerror(error.errno) if (error.errno or 0) > 0 else "no such address"
+        reason = os.strerror(error.errno) if error.errno and error.errno > 0 else "no such address"
         raise InputError(f"cannot listen on {place}: {reason}; choose another --port or --host") from error
 
 

@@ -13,7 +13,7 @@ from aeq_metric.report.groups import group_html
 from .clips import clip_url
 from .exhibit import Exhibit
 from .filters import EVERY, FILTERS, matching
-from .fragments import label, message
+from .fragments import labels, message
 from .serving import QUICK, panel
 from .uploads import Upload, in_view
 
@@ -24,6 +24,7 @@ SYSTEMS_AT_ONCE = 4
 class SideBySide:
     def __init__(self, exhibit: Exhibit, uploads: gr.State) -> None:
         self._exhibit = exhibit
+        self._labels = labels([group[0] for group in exhibit.groups.values()])
         names = [result.name for result in exhibit.results]
         menu, html = self._show(0, EVERY, None, names[:SYSTEMS_AT_ONCE], ())
         with gr.Row(elem_classes="controls"):
@@ -61,5 +62,7 @@ class SideBySide:
             nothing = message(f"“{wanted}” finds no sentence for the chosen systems.", "verdict")
             return gr.update(choices=[], value=None), nothing
         at = (found.index(current) + step) % len(found) if step is not None and current in found else 0
-        choices = [(f"{n}/{len(found)}  {label(groups[key][0].text)}", key) for n, key in enumerate(found, 1)]
+        choices = [
+            (f"{n}/{len(found)}  {self._labels[groups[key][0].id]}", key) for n, key in enumerate(found, 1)
+        ]
         return gr.update(choices=choices, value=found[at]), group_html(groups[found[at]], results, clip_url)

@@ -13,12 +13,12 @@ import gradio as gr
 
 from aeq_bench_dataset import InputError
 from aeq_bench_dataset.instance import EMOTIONS
-from aeq_metric.report.groups import cells
+from aeq_metric.report.groups import Group, cells
 from aeq_metric.report.players import players
 
 from .clips import clip_url
 from .exhibit import Exhibit
-from .fragments import fragment, label, message
+from .fragments import fragment, labels, message
 from .limits import KEEP_SECONDS, MAX_UNPACKED_BYTES, NO_ROOM, has_room
 from .serving import QUICK, panel
 from .trial import clip_from, own_instance, try_reply
@@ -32,7 +32,8 @@ _TRIALS = {"concurrency_id": "trials", "concurrency_limit": 1, "api_visibility":
 
 def one_reply(exhibit: Exhibit, tab: gr.Tab) -> None:
     instances = {i.id: i for group in exhibit.groups.values() for i in group}
-    choices = [(f"{i.emotion or i.id}: {label(i.text)}", i.id) for i in instances.values()]
+    names = labels(instances.values())
+    choices = [(f"{i.emotion or i.id}: {names[i.id]}", i.id) for i in instances.values()]
 
     def asked(id_: str | None) -> str:
         instance = instances.get(id_ or "")
@@ -58,7 +59,7 @@ def one_reply(exhibit: Exhibit, tab: gr.Tab) -> None:
             waiting = message(
                 "The scores will show here. Delivery is scored if there is audio.", "placeholder"
             )
-            verdict = panel(waiting, elem_id="trial", min_height=80)
+            verdict = panel(waiting, elem_id="trial")
     # The page plays the clips of the last trial, so the session must keep them.
     kept = gr.State(time_to_live=KEEP_SECONDS)
 
@@ -69,7 +70,7 @@ def one_reply(exhibit: Exhibit, tab: gr.Tab) -> None:
                 emotion = None if given[tone] == AS_HEARD else given[tone]
                 own = clip_from(given[utterance], "your utterance")
                 instance, guessed = own_instance(own, given[said], given[context], emotion)
-                group = (instance,)
+                group: Group = (instance,)
             elif given[picked] in instances:
                 instance, guessed = instances[given[picked]], ""
                 group = exhibit.groups[instance.group]
@@ -107,9 +108,7 @@ def whole_system(exhibit: Exhibit, uploads: gr.State, systems: gr.CheckboxGroup)
             subset = gr.Checkbox(label="Score only the instances that have a reply")
             button = gr.Button("Score this file", variant="primary")
         with gr.Column(min_width=300):
-            outcome = panel(
-                message("Its figures will show here.", "placeholder"), elem_id="upload-outcome", min_height=80
-            )
+            outcome = panel(message("Its figures will show here.", "placeholder"), elem_id="upload-outcome")
     return button.click(
         partial(_add, exhibit),
         [file, name, subset, uploads, systems],
@@ -129,7 +128,7 @@ def _add(
     bar: gr.Progress = gr.Progress(),  # noqa: B008  Gradio knows the parameter by this default.
 ) -> tuple[Any, ...]:
     def progress(stage: str, done: int, total: int) -> None:
-        bar((done, total), desc=f"Scoring: {stage}")
+        bar(done / (total or 1), desc=f"Scoring {stage}, {done} of {total}")
 
     try:
         if not file or not Path(file).is_file():

@@ -90,3 +90,11 @@ def made_result(
     signature = Signature("1", data.name, data.fingerprint, judge, "r", "s", "1", "given")
     summary = summarise(findings, data, Replies({}, run, notes), plan, (), signature, name)
     return Result(name, data, findings.items, findings.tones, summary)
+
+
+def write_ratings(path, data, grades):
+    """One simulated rater, who gives all of each system's replies its grade in `grades` for content."""
+    rows = [
+        f"simulated,{system},{id_},content,{grade}" for system, grade in grades.items() for id_ in data.by_id
+    ]
+    path.write_text("\n".join(["rater,system,id,criterion,rating", *rows]))

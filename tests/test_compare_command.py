@@ -4,10 +4,11 @@ import json
 import sys
 
 import pytest
-from made_results import made_data, made_result
+from made_results import made_data, made_result, write_ratings
 from markdown_it import MarkdownIt
 
 from aeq_metric import results
+from aeq_metric.agreement import html_section
 from aeq_metric.commands import main
 from aeq_metric.comparison import compare
 from aeq_metric.comparison.formats import as_csv, latex, markdown
@@ -57,6 +58,13 @@ def test_out_holds_the_report_and_what_each_format_prints(aeq, tmp_path):
         ("2", "bad"),
     ]
     assert written["differences"][0]["difference"] == pytest.approx(0.5)
+
+
+def test_ratings_add_peoples_agreement_to_the_report(aeq, tmp_path):
+    write_ratings(tmp_path / "ratings.csv", DATA, {"good": "Poor", "bad": "Good"})
+    assert aeq("good", "bad", "--out", "out", "--ratings", "ratings.csv")[0] == 0
+    section = html_section(tmp_path / "ratings.csv", results.load_all([tmp_path / "good", tmp_path / "bad"]))
+    assert section in (tmp_path / "out" / "report.html").read_text()
 
 
 @pytest.mark.parametrize(

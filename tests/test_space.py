@@ -16,6 +16,7 @@ import pytest
 from aeq_space import commands, limits
 from aeq_space.exhibit import Exhibit, open_exhibit
 from aeq_space.filters import matching
+from aeq_space.fragments import labels
 from aeq_space.trial import clip_from, own_instance
 from aeq_space.uploads import added
 from made_results import INVALID, hum, made_data, made_result
@@ -55,6 +56,11 @@ def test_each_filter_finds_its_sentences_with_the_plainest_first():
 def test_a_reply_to_another_question_of_the_same_id_is_not_shown_as_an_answer():
     other = made_result("other", made_data(text="Other words."))
     assert group_html(GROUPS["g0"], [other], lambda _: None).count("Not in this result") == 4
+
+
+def test_a_sentence_that_has_several_contexts_is_listed_with_each():
+    assert labels(DATA.instances)["g1_angry"] == "Sentence 1."
+    assert labels(made_data(text="Hello.").instances)["g1_angry"] == "Hello. · Context 1."
 
 
 def test_data_gives_the_users_audio_to_results_that_lack_it(tmp_path):

@@ -9,9 +9,10 @@ from urllib.parse import quote
 import pytest
 from aeq_space.limits import MAX_EVENT_BYTES, MAX_UPLOAD_BYTES
 from browser import aeq_server
-from made_results import hum, made_data, made_result
+from made_results import hum, made_data, made_result, write_ratings
 
 from aeq_metric import results
+from aeq_metric.agreement import html_section
 
 REPLY = hum()
 
@@ -20,6 +21,7 @@ REPLY = hum()
 def home(tmp_path_factory):
     folder = tmp_path_factory.mktemp("home")
     results.save(made_result("a", made_data(), delivery=0.5, audio=REPLY), folder / "a")
+    write_ratings(folder / "ratings.csv", made_data(), {"a": "Fair"})
     (folder / "gradio").mkdir()
     for name in ("private.txt", "gradio/another-apps-upload.txt"):
         (folder / name).write_text("private")
@@ -37,7 +39,7 @@ def dead_port():
 def server(home, dead_port):
     """With a proxy set, as in many companies, that does not answer."""
     env = {"TMPDIR": str(home), "http_proxy": f"http://127.0.0.1:{dead_port}", "no_proxy": "", "NO_PROXY": ""}
-    with aeq_server("space", "a", cwd=home, env=env) as started:
+    with aeq_server("space", "a", "--ratings", "ratings.csv", cwd=home, env=env) as started:
         yield started
 
 
@@ -109,3 +111,10 @@ def test_a_clip_is_served_in_ranges_and_only_at_the_address_that_the_page_gives(
     assert ask(server, route, Range="bytes=4-11") == (206, REPLY.read()[4:12])
     assert ask(server, route, Range="bytes=100-") == (206, REPLY.read()[100:])
     assert ask(server, f"clips/{REPLY.digest[:32]}")[0] == 404
+
+
+def test_the_ratings_that_it_was_started_with_are_on_the_page(server, home):
+    shown = [
+        component["props"].get("value") for component in json.loads(ask(server, "config")[1])["components"]
+    ]
+    assert html_section(home / "ratings.csv", [results.load(home / "a")]) in shown
