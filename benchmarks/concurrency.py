@@ -26,7 +26,7 @@ from aeq_bench_dataset.sources import open_data
 
 TARGET = 0.85
 HUM = (np.sin(np.arange(10 * 24_000) / 20) / 4).astype(np.float32)
-SPEECH = base64.b64encode(pcm_wav(HUM, 24_000)).decode()
+SPEECH = base64.b64encode(pcm_wav(HUM, 24_000))
 
 
 class SlowServer(ThreadingHTTPServer):
@@ -50,11 +50,13 @@ class Handler(BaseHTTPRequestHandler):
         body = json.loads(self.rfile.read(int(self.headers["Content-Length"])))
         message: dict[str, object]
         if "audio" in body:
-            message = {"audio": {"data": SPEECH, "transcript": f"That is reply number {body['seed']}."}}
+            message = {"audio": {"data": "SPEECH", "transcript": f"That is reply number {body['seed']}."}}
         else:
             lines = re.findall(r"^(.+): <one of: ([^,]+)", body["messages"][0]["content"], re.MULTILINE)
             message = {"content": "\n".join(f"{label}: {choice}" for label, choice in lines)}
         answer = json.dumps({"choices": [{"message": message, "finish_reason": "stop"}]}).encode()
+        # Put in as bytes, since this server shares the processor with what it measures.
+        answer = answer.replace(b"SPEECH", SPEECH)
         time.sleep(max(0.0, start + self.server.latency - time.monotonic()))
         self.send_response(200)
         self.send_header("Content-Type", "application/json")
