@@ -48,7 +48,12 @@ def audio(runs: Runs) -> Iterator[Line]:
 def text(runs: Runs) -> Iterator[Line]:
     together, singly = (runs.job(f"text-{how}")["seconds"] for how in ("together", "singly"))
     found = f"{together:.1f} s, against {singly:.1f} s a call at a time: {singly / together:.1f}×"
-    yield f"{len(runs.replies)} text replies, models loaded", found, "3×", singly >= 3 * together
+    yield (
+        f"{len(runs.replies)} text replies, models loaded, validity and content",
+        found,
+        "3×",
+        singly >= 3 * together,
+    )
 
 
 def repeat(runs: Runs) -> Iterator[Line]:
@@ -171,15 +176,20 @@ def main() -> None:
     parser.add_argument(
         "--sample", type=int, default=16, help="replies for the peers; float32 gets twice as many"
     )
+    parser.add_argument(
+        "--base", type=int, default=200, help="replies that are compared with ten times as many"
+    )
     parser.add_argument("--threads", type=int, help="for every tool; by default all cores")
     parser.add_argument(
         "--folder", type=Path, default=cache_folder() / "speed", help="keeps the replies (600 MB)"
     )
     given = parser.parse_args()
-    if min(given.replies, given.sample) < 1:
-        parser.error("--replies and --sample must be at least 1")
+    if min(given.replies, given.sample, given.base) < 1:
+        parser.error("--replies, --sample and --base must be at least 1")
     with tempfile.TemporaryDirectory() as scratch:
-        runs = Runs(given.folder.absolute(), Path(scratch), given.replies, given.sample, given.threads)
+        runs = Runs(
+            given.folder.absolute(), Path(scratch), given.replies, given.sample, given.base, given.threads
+        )
         print(f"{_setting(runs)}\n\n| work | measured | target | met |\n|---|---|---|---|", flush=True)
         for row in given.row or ROWS:
             for *cells, met in ROWS[row](runs):

@@ -22,6 +22,8 @@ from aeq_metric.listening.whisper.checkpoint import REPO, REVISION
 from .speed_replies import Row, prepare, rows_of
 
 WINDOW_SAMPLES = 30 * SPEECH_RATE
+# A lone reply has no tone test, so it is left out on both sides.
+TEXT_STAGES = ("validity", "content")
 
 
 def stock(folder: Path, replies: list[Row], cores: int, **settings: Any) -> Row:
@@ -74,7 +76,7 @@ def text(folder: Path, replies: list[Row], cores: int, *, together: bool) -> Row
     size = len(replies) if together else 1
     start = time.perf_counter()
     for at in range(0, len(replies), size):
-        score(predictions[at : at + size], references[at : at + size], cache=False)
+        score(predictions[at : at + size], references[at : at + size], stages=TEXT_STAGES, cache=False)
     return {"seconds": time.perf_counter() - start}
 
 

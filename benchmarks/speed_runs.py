@@ -39,8 +39,10 @@ class Scoring:
 
 
 class Runs:
-    def __init__(self, folder: Path, scratch: Path, count: int, sample: int, threads: int | None) -> None:
-        self._folder, self._scratch = folder, scratch
+    def __init__(
+        self, folder: Path, scratch: Path, count: int, sample: int, base: int, threads: int | None
+    ) -> None:
+        self._folder, self._scratch, self._base = folder, scratch, min(base, count)
         available = len(os.sched_getaffinity(0)) if hasattr(os, "sched_getaffinity") else os.cpu_count() or 1
         self.cores = threads or available
         self._environment = {name: value for name, value in os.environ.items() if name not in THREAD_LIMITS}
@@ -69,7 +71,7 @@ class Runs:
         return self._score("float32-" + "+".join(keys), replies, keys, precision="float32")
 
     def short(self, *, many: bool) -> Scoring:
-        replies = self._located("many.jsonl")[: TIMES * len(self.replies)]
+        replies = self._located("many.jsonl")[: TIMES * self._base]
         if not many:
             replies = [reply for reply in replies if reply["id"].endswith("_0")]
         return self._score(f"short-{many}", replies, BOTH, instances="many-instances.jsonl")
