@@ -14,7 +14,7 @@ from .whisper import checkpoint
 from .whisper.window import window
 
 # Raised with every change that can alter a transcript.
-METHOD = 4
+METHOD = 5
 # English runs at about 4 tokens a second once its pauses are shortened.
 USUAL_RATE = 4.0
 # Under this rate, with a few seconds allowed for a sigh or a laugh, Whisper may have skipped a sentence.

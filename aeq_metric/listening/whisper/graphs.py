@@ -1,4 +1,4 @@
-"""Whisper as ONNX graphs with 8-bit matrices, built in memory from the checkpoint."""
+"""Whisper as ONNX graphs, mostly with 8-bit matrices, built in memory from the checkpoint."""
 
 from __future__ import annotations
 
@@ -23,8 +23,11 @@ def layer_outputs(count: int) -> bytes:
 
 
 def audio_encoder() -> bytes:
-    """`mel`, `positions` and `bias` to `AUDIO`."""
-    graph = _Graph()
+    """`mel`, `positions` and `bias` to `AUDIO`.
+
+    In float32: 8 bits here would save a sixth of a transcript's time, and change one transcript in three.
+    """
+    graph = _Graph(quantised=False)
     states = graph.norm(_encoder(graph, LAYERS, graph.input("bias", 4))[-1], "encoder.layer_norm")
     outputs = []
     for layer in range(LAYERS):
@@ -90,7 +93,8 @@ def _feed_forward(graph: _Graph, states: str, name: str) -> str:
 class _Graph:
     """Each method adds nodes, and returns the names of their outputs."""
 
-    def __init__(self) -> None:
+    def __init__(self, *, quantised: bool = True) -> None:
+        self._quantised = quantised
         self.checkpoint = Checkpoint()
         opsets = [helper.make_opsetid("", 17), helper.make_opsetid(FUSED, 1)]
         self._model = helper.make_model(
@@ -125,10 +129,13 @@ class _Graph:
         return [self.linear(states, f"{name}.{letter}_proj") for letter in letters]
 
     def linear(self, states: str, name: str) -> str:
-        matrix, scales = _quantised(self.checkpoint[f"{name}.weight"])
-        arrays = [matrix, scales, np.full(len(scales), 128, np.uint8)]
-        if f"{name}.bias" in self.checkpoint.names:
-            arrays.append(self.checkpoint[f"{name}.bias"])
+        weight = self.checkpoint[f"{name}.weight"]
+        biases = [self.checkpoint[f"{name}.bias"]] if f"{name}.bias" in self.checkpoint.names else []
+        if not self._quantised:
+            product = self.op("MatMul", states, self.constant(weight.T))
+            return self.op("Add", product, self.constant(*biases)) if biases else product
+        matrix, scales = _quantised(weight)
+        arrays = [matrix, scales, np.full(len(scales), 128, np.uint8), *biases]
         return self.op("DynamicQuantizeMatMul", states, *map(self.constant, arrays), domain=FUSED)
 
     def serialised(self, outputs: list[str]) -> bytes:

@@ -1,4 +1,4 @@
-"""Whisper in 8 bits on ONNX Runtime, for processors. Each call stays on the thread that makes it."""
+"""Whisper on ONNX Runtime, for processors. Each call stays on the thread that makes it."""
 
 from __future__ import annotations
 
