@@ -6,6 +6,7 @@ from scipy.special import log_softmax
 
 import aeq_metric
 from aeq_bench_dataset.audio import Clip
+from aeq_metric.judges.embedded.voice import encoder
 from aeq_metric.listening import greedy, whisper
 from aeq_metric.listening.passages import passages
 from aeq_metric.listening.whisper.checkpoint import REPO, REVISION
@@ -72,3 +73,7 @@ def test_both_engines_give_the_voice_judge_nearly_the_same_states(passage, frame
     assert precise.shape == fast.shape == ((frames + 1) // 2, 4, 512)
     assert np.array_equal(precise, engine("float32").layer_outputs(mel, 4))
     assert np.linalg.norm(fast - precise) < 0.15 * np.linalg.norm(precise)
+
+
+def test_the_voice_judges_heads_were_fitted_on_the_weights_that_run():
+    assert encoder.REVISION == REVISION
