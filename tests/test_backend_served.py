@@ -197,7 +197,7 @@ def test_requests_run_together_up_to_the_limit_and_are_drawn_as_needed():
     with Vllm(reply) as server:
         answers = model_at(server, concurrency=4).answer(requests())
         first = next(answers)
-        assert len(drawn) == 4
+        assert len(drawn) == 6
         assert {at: answer.text for at, answer in [first, *answers]} == {at: str(at) for at in range(12)}
     assert server.most_at_once == 4
 

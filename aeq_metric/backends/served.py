@@ -75,6 +75,7 @@ class ServedModel:
                     finished.put((at, self._ask(client, request, stop)))
                 except Exception as error:
                     finished.put((at, error))
+                    stop.set()
 
         def send(count: int) -> int:
             drawn = list(islice(numbered, count))
@@ -83,7 +84,9 @@ class ServedModel:
                 waiting.put((self._client, at, request))
             return len(drawn)
 
-        workers = running = send(self._connection.concurrency)
+        # Half as many again stand ready, so that the server does not wait while the caller saves an answer.
+        running = send(self._connection.concurrency * 3 // 2)
+        workers = min(running, self._connection.concurrency)
         try:
             # An executor's threads are joined at exit, so a stalled request would hold up Ctrl-C.
             for _ in range(workers):
