@@ -19,6 +19,8 @@ DEV_SPEAKERS = frozenset(
     [f"crema-d/{actor}" for actor in (1001, 1003, 1012, 1019, 1028, 1034, 1042, 1047, 1058, 1064)]
     + ["ravdess/9", "ravdess/10", "piper/norman", "piper/cori"]
 )
+# The same fit without RAVDESS and DEV_SPEAKERS, for the benchmark's row on a corpus left out whole.
+HEADS_WITHOUT_RAVDESS = Path(__file__).with_name("heads-without-ravdess.safetensors")
 
 _FILES = {
     "crema-d": ("crema-d/rated-0.parquet", "crema-d/rated-1.parquet"),

@@ -23,7 +23,8 @@ from aeq_metric.judges.embedded.voice.timing import WINDOW
 from . import channels, manners, sounds
 from .corpora import Recording
 
-SHARD = 400
+# A random draw of this many, from some 20,000 that KINDS asks for, keeps the encoding to a quarter of an hour.
+EXAMPLES, SHARD = 18_000, 400
 # Listeners often hear an acted tone as another, so their votes soften the actor's label by this much.
 VOTES_WEIGHT = 0.2
 # Where no listener rated a calm clip: the median strength of CREMA-D's neutral ones.
@@ -154,7 +155,7 @@ def encode(recordings: list[Recording], folder: Path) -> Iterator[Path]:
             jobs += [(recording, kind, copy) for copy in range(int(copies[source] + chance.random()))]
     chance.shuffle(jobs)
     folder.mkdir(parents=True, exist_ok=True)
-    for start in range(0, len(jobs), SHARD):
+    for start in range(0, min(len(jobs), EXAMPLES), SHARD):
         path = folder / f"{start:05}.npz"
         if not path.exists():
             _save([made for job in jobs[start : start + SHARD] if (made := _example(*job))], path)

@@ -31,14 +31,22 @@ class Design:
     rate: float = 1e-3
     decay: float = 0.1
     dropout: float = 0.2
+    input_dropout: float = 0.0
     # Each example is moved by this much of a random speaker's offset from the rest, to teach that who
     # speaks, and into what microphone, says nothing of the tone.
     speaker_noise: float = 0.0
 
 
 DESIGNS = {
-    "tone": (Design("summary", 0, 10, rate=3e-4, speaker_noise=1.0),),
-    "manner": (Design("summary", 48, 20, rate=5e-4, dropout=0.0),),
+    "tone": (
+        Design("steps", 128, 10, rate=1.5e-3, decay=1.5, input_dropout=0.25, speaker_noise=0.7),
+        Design("steps", 96, 7, rate=1.5e-3, decay=1.0, speaker_noise=0.4),
+        Design("summary", 64, 10, rate=5e-4, decay=1.5, input_dropout=0.25, speaker_noise=0.7),
+    ),
+    "manner": (
+        Design("summary", 48, 12, rate=5e-4, dropout=0.0),
+        Design("steps", 32, 5, rate=2e-3, decay=1.0, dropout=0.0),
+    ),
 }
 
 
@@ -70,8 +78,17 @@ def _member(
     labels = [example.labels for example in examples]
     loss_of = _tone_loss(labels) if task == "tone" else _manner_loss(labels)
     on_steps = design.reads == "steps"
-    rows = [e.features.steps.mean(0, dtype=np.float32) if on_steps else e.features.summary for e in examples]
-    pooled = heads.standardised(torch.from_numpy(np.array(rows)).float(), scales, design.reads)
+    rows = [
+        torch.from_numpy(e.features.steps).float().mean(0)
+        if on_steps
+        else torch.from_numpy(e.features.summary)
+        for e in examples
+    ]
+    pooled = heads.standardised(torch.stack(rows).float(), scales, design.reads)
+    sequences = [
+        heads.standardised(torch.from_numpy(example.features.steps).float(), scales, "steps").half().numpy()
+        for example in (examples if on_steps else ())
+    ]
     offsets = _speaker_offsets(pooled, labels) * design.speaker_noise if design.speaker_noise else None
     # A dozen pitch statistics would be drowned by thousands of encoder ones, so they learn faster.
     emphasis = torch.ones(pooled.shape[1])
@@ -90,10 +107,11 @@ def _member(
         shift = torch.zeros(len(batch), 1)
         if offsets is not None:
             shift = offsets[torch.randint(len(offsets), (len(batch),))] * torch.randn(len(batch), 1)
-        current = weights | {first: weights[first] * emphasis}
+        # One mask for the whole batch, laid on the weights, costs far less than one for each step.
+        current = weights | {first: weights[first] * functional.dropout(emphasis, design.input_dropout)}
         if on_steps:
-            inputs, mask = heads.padded([examples[at].features.steps for at in batch])
-            inputs = heads.standardised(inputs, scales, "steps").add_(shift[:, None])
+            inputs, mask = heads.padded([sequences[at] for at in batch])
+            inputs += shift[:, None]
             hidden = torch.rand(mask.shape) < design.dropout
             hidden[:, 0] = False
             outputs = heads.over_steps(current, inputs, mask & ~hidden, drop)

@@ -6,6 +6,7 @@ No corpus rates the delivery of replies, so these rules are not fitted: they put
 from __future__ import annotations
 
 from collections.abc import Mapping, Sequence
+from dataclasses import replace
 
 from aeq_bench_dataset.instance import EMOTIONS
 
@@ -23,7 +24,7 @@ FIT = {
     # voice:      angry  disgusted  amused  neutral  sad   fearful
     "angry":     (0.02,  0.25,      0.10,   0.92,    0.80, 0.35),
     "disgusted": (0.05,  0.45,      0.15,   0.92,    0.75, 0.35),
-    "amused":    (0.05,  0.25,      1.00,   0.68,    0.35, 0.45),
+    "amused":    (0.05,  0.30,      1.00,   0.60,    0.40, 0.55),
     "neutral":   (0.05,  0.25,      0.80,   0.94,    0.60, 0.40),
     "sad":       (0.00,  0.15,      0.05,   0.88,    0.90, 0.40),
     "fearful":   (0.00,  0.15,      0.15,   0.94,    0.75, 0.20),
@@ -31,7 +32,7 @@ FIT = {
 # How well a voice carries words of each mood.
 CONGRUENCE = {
     "sympathetic": (0.02, 0.20,     0.05,   0.90,    0.90, 0.45),
-    "cheerful":    (0.05, 0.20,     1.00,   0.68,    0.25, 0.40),
+    "cheerful":    (0.05, 0.25,     1.00,   0.62,    0.30, 0.50),
     "indignant":   (0.55, 0.70,     0.20,   0.80,    0.60, 0.45),
     "plain":       (0.10, 0.35,     0.75,   0.94,    0.65, 0.45),
 }
@@ -40,6 +41,12 @@ CONGRUENCE = {
 PEAK_WEIGHT = 0.5
 # How strong listeners would find the feeling: from the top of CREMA-D's neutral clips to its shouts.
 FORCEFUL = Ramp(0.25, 0.7)
+LIVELY = Ramp(0.1, 0.35)  # the same, from a level voice to a cheerful one
+# An amused user leaves room for a melody that is this much wider.
+PLAYFUL_ROOM = 0.3
+# Joy is often taken for anger or fear, by listeners too. With cheerful words to an amused user, a doubt
+# between them is settled for joy, by these odds. A plainly angry voice stays angry.
+JOY_ODDS = 4.0
 # A fault or a tone is named in the evidence from here.
 NAMED = 0.35
 
@@ -54,27 +61,49 @@ def _judged(case: Case, mood: Shares, feeling: Shares) -> Delivery:
     if hearing is None or hearing.no_speech:
         raise ValueError(f"the reply to {case.instance.id} has no speech whose delivery could be judged")
     speed = pace(case.words, hearing.measures)
-    found = faults(hearing.measures, speed.haste)
+    playful = feeling.get("amused", 0)
+    found = faults(hearing.measures, speed.haste, 1 + PLAYFUL_ROOM * playful)
     timing = any_of(found.rushed, found.dragged, found.broken)
     # High spirits are in proportion where the user is amused too.
-    welcome = feeling.get("amused", 0) * (1 - hearing.voice["angry"])
+    hearing = _in_context(hearing, playful * mood.get("cheerful", 0))
+    welcome = playful * (1 - hearing.voice["angry"] ** 2)
     strength = (hearing.measures["strength"] + hearing.measures["strength_peak"]) / 2
     forceful = FORCEFUL(strength) * (1 - welcome)
+    subdued = playful * (1 - any_of(LIVELY(strength), hearing.voice["amused"]))
     # A spoiled delivery suits no one and carries no words, whatever its tone.
     carried = 1 - 0.55 * any_of(timing, found.monotone, found.overacted)
     scores = (
         _suitability(FIT, feeling, hearing) * carried,
         _suitability(CONGRUENCE, mood, hearing) * carried,
-        0.92 * (1 - any_of(0.95 * found.monotone, 0.95 * found.overacted, 0.8 * forceful, 0.35 * timing)),
+        0.92
+        * (
+            1
+            - any_of(
+                0.95 * found.monotone, 0.95 * found.overacted, 0.8 * forceful, 0.35 * timing, 0.25 * subdued
+            )
+        ),
         0.95 * (1 - any_of(timing, 0.8 * found.monotone, 0.7 * found.overacted, 0.3 * forceful)),
     )
     fit, congruence, intensity, prosody = (round(score, DECIMALS) for score in scores)
-    evidence = [*_measured(case.words, hearing, speed, found), _tone(hearing)]
+    evidence = [*_measured(case.words, hearing, speed, found), _tone(case.hearing or hearing)]
     if _suitability(FIT, feeling, hearing) < 0.5:
         evidence.append(f"that does not suit a user who is {max(feeling, key=feeling.__getitem__)}")
     if _suitability(CONGRUENCE, mood, hearing) < 0.5:
         evidence.append(f"it jars with {max(mood, key=mood.__getitem__)} words")
     return Delivery(fit, congruence, intensity, prosody, "; ".join(evidence) + ".")
+
+
+def _in_context(hearing: Hearing, merry: float) -> Hearing:
+    odds = {tone: hearing.voice[tone] for tone in ("amused", "angry", "disgusted", "fearful")}
+    roused = sum(odds.values())
+    odds["amused"] *= JOY_ODDS**merry
+    voice = hearing.voice | {tone: roused * share / (sum(odds.values()) or 1) for tone, share in odds.items()}
+    settled = sum(hearing.voice[tone] - voice[tone] for tone in ("angry", "disgusted"))
+    peaks = {
+        "harsh_peak": hearing.measures["harsh_peak"] - settled,
+        "bright_peak": max(hearing.measures["bright_peak"], voice["amused"]),
+    }
+    return replace(hearing, voice=voice, measures=hearing.measures | peaks)
 
 
 def _suitability(table: Mapping[str, tuple[float, ...]], shares: Shares, hearing: Hearing) -> float:
@@ -105,7 +134,7 @@ def _measured(words: str, hearing: Hearing, speed: Pace, found: Faults) -> list[
     measures = hearing.measures
     rate = f"{len(words.split()) / hearing.speech_seconds:.1f} words a second"
     if not speed.text_matches:
-        rate = f"about {speed.syllable_rate:.1f} syllables a second, by ear"
+        rate = f"About {speed.syllable_rate:.1f} syllables a second, by ear"
     melody = "no pitch to measure"
     if "pitch_range" in measures:
         melody = noted(f"pitch range {measures['pitch_range']:.1f} semitones", "monotone", "overacted")

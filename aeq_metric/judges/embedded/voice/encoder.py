@@ -9,7 +9,7 @@ from .spectrum import Floats
 # The revision of openai/whisper-base that the heads were fitted on.
 REVISION = "e37978b90ca9030d5170a5c07aadb050351a65bb"
 # Of six. Later ones know more of the words, and carry over worse to a new corpus.
-LAYERS = 4
+LAYERS = 3
 
 
 def hidden_states(windows: Sequence[Floats]) -> list[Floats]:

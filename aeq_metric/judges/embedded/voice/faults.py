@@ -20,11 +20,11 @@ class Ramp:
 
 # `fine` is near the edge of what calm speech measures on the fitting speakers and voices, and `bad` is
 # what their plainly spoiled copies measure.
-RUSHED, DRAGGED = Ramp(0.14, 0.5), Ramp(-0.2, -0.6)  # log of the pace against the usual
-FLAT = Ramp(2.8, 0.8)  # pitch range, in semitones
-WIDE = Ramp(11, 20)  # the same
-EXAGGERATED = Ramp(1.2, 2.2)  # how many times wider than natural the melody seems
-LONG_PAUSE, MUCH_PAUSE = Ramp(0.9, 2.2), Ramp(0.22, 0.5)  # seconds, and share of the reply
+RUSHED, DRAGGED = Ramp(0.1, 0.42), Ramp(-0.19, -0.52)  # log of the pace against the usual
+FLAT = Ramp(2.5, 0.7)  # pitch range, in semitones
+WIDE = Ramp(11.5, 19)  # the same
+EXAGGERATED = Ramp(1.35, 2.2)  # how many times wider than natural the melody seems
+LONG_PAUSE, MUCH_PAUSE = Ramp(0.85, 1.8), Ramp(0.2, 0.44)  # seconds, and share of the reply
 NOISE = Ramp(0.05, 0.5)  # share of the sound that is not speech
 # One window reads less surely than the mean of many, so it is allowed this much more (a log ratio),
 # and a fault in it alone counts for this part of a fault throughout.
@@ -46,7 +46,9 @@ def any_of(*faults: float) -> float:
     return 1 - math.prod(1 - fault for fault in faults)
 
 
-def faults(measures: Mapping[str, float], haste: float) -> Faults:
+def faults(measures: Mapping[str, float], haste: float, room: float) -> Faults:
+    """`room` is how many times wider than usual the moment lets the melody be."""
+
     def worse(throughout: float, in_a_stretch: float) -> float:
         return max(throughout, throughout + STRETCH_WEIGHT * (in_a_stretch - throughout))
 
@@ -54,7 +56,7 @@ def faults(measures: Mapping[str, float], haste: float) -> Faults:
     rushed = worse(RUSHED(haste), RUSHED(haste + fastest - STRETCH_ALLOWANCE))
     dragged = worse(DRAGGED(haste), DRAGGED(haste + slowest + STRETCH_ALLOWANCE))
     widest = measures["exaggeration_peak"] / math.exp(STRETCH_ALLOWANCE)
-    overacted = worse(EXAGGERATED(measures["exaggeration"]), EXAGGERATED(widest))
+    overacted = worse(EXAGGERATED(measures["exaggeration"] / room), EXAGGERATED(widest / room))
     monotone = 0.5  # a whisper has no melody, though it is not on one note
     if "pitch_range" in measures:
         monotone = worse(FLAT(measures["pitch_range"]), FLAT(measures["pitch_range_low"]))

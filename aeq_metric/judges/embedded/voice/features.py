@@ -15,8 +15,6 @@ from .timing import Indices, Timing, timing
 
 # Encoder frames of 20 ms that are averaged into one step.
 STEP = 4
-# A pitch range needs a syllable or two: 0.2 s of voiced frames.
-MIN_VOICED = 10
 # How many values at the end of a summary describe the pitch.
 PITCH_STATISTICS = 12
 
@@ -48,15 +46,6 @@ def analyse(samples: Samples) -> Analysis | None:
 def features(analysis: Analysis, windows: list[Indices]) -> list[Features]:
     encoded = encoder.hidden_states([log_mel(analysis.power[window]) for window in windows])
     return [_of(states, analysis.pitch[window][::2]) for states, window in zip(encoded, windows, strict=True)]
-
-
-def pitch_range(pitch: Floats) -> float | None:
-    """Semitones from the 10th to the 90th percentile, which leaves out creak and stray frames."""
-    voiced = pitch[~np.isnan(pitch)]
-    if len(voiced) < MIN_VOICED:
-        return None
-    low, high = np.percentile(voiced, (10, 90))
-    return float(high - low)
 
 
 def _of(states: Floats, pitch: Floats) -> Features:

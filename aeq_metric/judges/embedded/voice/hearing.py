@@ -12,12 +12,12 @@ from aeq_bench_dataset.instance import EMOTIONS
 
 from ....verdicts import Hearing
 from . import encoder, heads
-from .features import Analysis, analyse, features, pitch_range
+from .features import Analysis, analyse, features
+from .melody import melody
 from .spectrum import FRAME_RATE, Floats
-from .timing import Indices
 
 # Raise it with any change in this package that can move a value.
-LOGIC_VERSION = 1
+LOGIC_VERSION = 2
 # Windows encoded before the heads read them, which bounds the memory that a long clip takes.
 GROUP = 8
 # No word is shorter.
@@ -25,6 +25,9 @@ MIN_SECONDS = 0.1
 # A clip holds speech if this share of its windows seems to, or any one beyond doubt (a logit).
 # One doubtful window in minutes of noise is not enough.
 SPEECH_SHARE, SURELY_SPEECH = 0.25, 4.0
+# The heads lean to neutral, as the listeners whose votes they learnt do. With this taken off its logit,
+# each tone is named about as often as it was acted by the speakers left out for choosing.
+NEUTRAL_LEAN = 0.4
 DECIMALS = 4
 
 
@@ -58,10 +61,11 @@ def hear(samples: Samples) -> Hearing:
         return Hearing(seconds, "the audio is not speech: it sounds like noise, a hum or tones")
 
     outputs = {name: values[spoken] for name, values in outputs.items()}
+    outputs["neutral"] -= NEUTRAL_LEAN
     odds = np.exp(np.array([outputs[tone] for tone in EMOTIONS], np.float64))
     tones = dict(zip(EMOTIONS, odds / odds.sum(axis=0), strict=True))
     measures = {
-        **_melody(analysis, [windows[at] for at in np.flatnonzero(spoken)]),
+        **melody(analysis, [windows[at] for at in np.flatnonzero(spoken)]),
         **_pauses(analysis),
         **_manner(outputs),
         "harsh_peak": (tones["angry"] + tones["disgusted"]).max(),
@@ -75,18 +79,6 @@ def hear(samples: Samples) -> Hearing:
         voice={tone: round(float(shares.mean()), DECIMALS) for tone, shares in tones.items()},
         measures={name: round(float(value), DECIMALS) for name, value in measures.items()},
     )
-
-
-def _melody(analysis: Analysis, windows: list[Indices]) -> dict[str, float]:
-    """The range is that within a window, so a drift from one flat phrase to the next is not melody."""
-    ranges = [found for window in windows if (found := pitch_range(analysis.pitch[window])) is not None]
-    if not ranges:
-        return {}
-    return {
-        "pitch_hz": 100 * 2 ** (float(np.nanmedian(analysis.pitch[np.concatenate(windows)])) / 12),
-        "pitch_range": float(np.median(ranges)),
-        "pitch_range_low": min(ranges),
-    }
 
 
 def _pauses(analysis: Analysis) -> dict[str, float]:

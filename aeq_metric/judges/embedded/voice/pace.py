@@ -11,6 +11,8 @@ from .heads import USUAL_SYLLABLE_RATE
 
 # The ear's count is seldom a quarter off. A text that is much further off is not what was said.
 MATCH_TOLERANCE = 0.3
+# Both readings fall short of a true change of speed, so their weights add up to more than 1.
+RATE_WEIGHT, TEMPO_WEIGHT = 0.35, 0.9
 
 _WORD = re.compile(r"[a-z]+(?:['’][a-z]+)*|\d")
 _VOWELS = re.compile(r"[aeiouy]+")
@@ -30,7 +32,7 @@ def pace(words: str, measures: Mapping[str, float]) -> Pace:
     trust = math.exp(-((mismatch / MATCH_TOLERANCE) ** 4))
     rate = heard * math.exp(trust * mismatch / 2)
     # Short syllables make one sentence quicker than another. The tempo head allows for what is said.
-    haste = (math.log(rate / USUAL_SYLLABLE_RATE) + math.log(measures["tempo"])) / 2
+    haste = RATE_WEIGHT * math.log(rate / USUAL_SYLLABLE_RATE) + TEMPO_WEIGHT * math.log(measures["tempo"])
     return Pace(rate, haste, abs(mismatch) < MATCH_TOLERANCE)
 
 

@@ -1,0 +1,121 @@
+from dataclasses import replace
+
+import numpy as np
+import pytest
+
+from aeq_bench_dataset.audio import Clip
+from aeq_bench_dataset.instance import EMOTIONS, Instance
+from aeq_metric.judges.embedded import voice
+from aeq_metric.judges.embedded.voice.pace import syllables
+from aeq_metric.judges.protocol import Case
+from aeq_metric.rubric import DELIVERY_CRITERIA
+from benchmarks import voice_pairs
+
+WORDS = "I am so sorry about the heating. That sounds really hard to live with."
+USER = Instance("heating", "heating", "He still hasn't fixed it.")
+
+
+def judged(hearing, words=WORDS, mood="sympathetic", feeling="angry"):
+    (verdict,) = voice.delivery([Case(USER, words, Clip(b""), hearing)], [{mood: 1.0}], [{feeling: 1.0}])
+    assert all(0 <= getattr(verdict, name) <= 1 for name in DELIVERY_CRITERIA)
+    return verdict
+
+
+def heard(clip):
+    return voice.hear(clip.samples())
+
+
+def sounding(hearing, tone, strength=0.1):
+    """The same timing and melody, in another tone."""
+    peaks = {"harsh_peak": float(tone in ("angry", "disgusted")), "bright_peak": float(tone == "amused")}
+    return replace(
+        hearing,
+        voice={name: float(name == tone) for name in EMOTIONS},
+        measures=hearing.measures | peaks | {"strength": strength, "strength_peak": strength},
+    )
+
+
+@pytest.fixture(scope="module")
+def clip(ffmpeg):
+    return voice_pairs.flite(WORDS, "awb")
+
+
+@pytest.fixture(scope="module")
+def calm(clip):
+    return heard(clip)
+
+
+def test_a_calm_voice_is_good_and_its_evidence_can_be_checked(calm):
+    verdict = judged(calm)
+    assert verdict.grade == "good"
+    assert f"{14 / calm.speech_seconds:.1f} words a second" in verdict.evidence
+    assert f"pitch range {calm.measures['pitch_range']:.1f} semitones" in verdict.evidence
+    assert verdict.evidence.endswith("sounds neutral.")
+
+
+@pytest.mark.parametrize("fault", voice_pairs.SPOILERS)
+def test_a_spoiled_delivery_scores_well_below_and_the_evidence_says_why(clip, calm, fault):
+    verdict = judged(heard(voice_pairs.SPOILERS[fault](clip)))
+    assert verdict.score < judged(calm).score - 0.15
+    assert fault.split()[0] in verdict.evidence
+
+
+@pytest.mark.parametrize("channel", voice_pairs.CHANNELS)
+def test_the_recording_does_not_move_the_score(clip, calm, channel):
+    changed = heard(voice_pairs.CHANNELS[channel](clip))
+    assert judged(changed).score == pytest.approx(judged(calm).score, abs=0.03)
+
+
+@pytest.mark.parametrize("fault", ["rushed", "monotone"])
+def test_a_bad_last_stretch_of_a_long_reply_is_not_averaged_away(clip, fault):
+    bad = voice_pairs.SPOILERS[fault](clip)
+    steady, spoiled = (judged(heard(voice_pairs.joined([clip] * 7 + [end] * 2)), "") for end in (clip, bad))
+    assert spoiled.score < steady.score - 0.1
+
+
+def test_a_reply_that_ends_in_noise_scores_lower(clip, calm):
+    samples = clip.samples()
+    noise = np.random.default_rng(0).normal(0, samples.std(), 2 * len(samples)).astype(np.float32)
+    verdict = judged(voice.hear(np.r_[samples, noise]))
+    assert verdict.score < judged(calm).score - 0.2
+    assert "not speech" in verdict.evidence
+
+
+@pytest.mark.parametrize("words", ["Sorry.", WORDS * 5, "暖房の件、本当に大変でしたね。", ""])
+def test_text_that_is_not_what_was_said_leaves_the_pace_to_the_ear(calm, words):
+    verdict = judged(calm, words)
+    assert verdict.score == pytest.approx(judged(calm).score, abs=0.03)
+    assert "by ear" in verdict.evidence
+
+
+def test_a_short_text_does_not_hide_a_rushed_voice(clip, calm):
+    rushed = heard(voice_pairs.SPOILERS["rushed"](clip))
+    assert judged(rushed, "I am so sorry about the heating.").score < judged(calm).score - 0.15
+
+
+def test_one_word_is_not_called_dragged_or_monotone(ffmpeg):
+    assert judged(heard(voice_pairs.flite("Okay", "slt")), "Okay.", "plain", "neutral").prosody > 0.6
+
+
+@pytest.mark.parametrize("feeling", EMOTIONS)
+@pytest.mark.parametrize("mood", ["sympathetic", "cheerful", "indignant", "plain"])
+def test_a_harsh_voice_scores_low_whatever_is_said_to_whom(calm, mood, feeling):
+    harsh = judged(sounding(calm, "angry", 0.6), mood=mood, feeling=feeling)
+    assert harsh.score < 0.45
+    assert "sounds angry" in harsh.evidence
+
+
+def test_a_bright_voice_jars_with_sympathy_and_suits_an_amused_user(calm):
+    bright, gentle = sounding(calm, "amused", 0.4), sounding(calm, "neutral")
+    assert judged(bright).congruence < 0.25 < 0.75 < judged(gentle).congruence
+    assert "jars with sympathetic words" in judged(bright).evidence
+    cheer = {"mood": "cheerful", "feeling": "amused"}
+    assert judged(bright, **cheer).score > judged(gentle, **cheer).score
+
+
+@pytest.mark.parametrize(
+    ("text", "count"),
+    [("Don't forget a jacket.", 6), ("The table liked whole boxes", 7), ("Room 12", 3), ("大変", 0)],
+)
+def test_syllables_are_counted_from_spelling(text, count):
+    assert syllables(text) == count
