@@ -62,7 +62,8 @@ def speak(model: Any, tokenizer: Any, inputs: Any, request: Request, voice: str 
         # transformers warns of its own way of calling Qwen3-Omni's talker.
         warnings.filterwarnings("ignore", "Passing `repetition_penalty` with `inputs_embeds`")
         torch.manual_seed(request.seed % _SEEDS)
-        sequences, wave = model.generate(**_placed(inputs, model), generation_mode="audio", **options)
+        # Speech is the default of a model with a talker; the switch's name differs between versions.
+        sequences, wave = model.generate(**_placed(inputs, model), **options)
     samples = (wave[0] if isinstance(wave, list) else wave).reshape(-1).float().cpu().numpy()
     (words,) = _answers(tokenizer, inputs, sequences, settings["eos_token_id"])
     return replace(words, audio=Clip(pcm_wav(samples, OMNI_RATE)))

@@ -5,6 +5,7 @@ from __future__ import annotations
 import os
 from collections.abc import Iterator
 from contextlib import contextmanager
+from types import SimpleNamespace
 from typing import Any
 
 import transformers
@@ -88,12 +89,15 @@ def _omni_processor(source: str, family: str, where: dict[str, Any]) -> Any:
     whole = getattr(transformers, f"{family}Processor")
     listening = type(whole.__name__, (whole,), {"check_argument_for_proper_class": lambda *_: None})
     tokenizer = transformers.AutoTokenizer.from_pretrained(source, **where)
-    return listening(
+    processor = listening(
         feature_extractor=transformers.WhisperFeatureExtractor.from_pretrained(source, **where),
         tokenizer=tokenizer,
         chat_template=whole.get_processor_dict(source, **where)[0].get("chat_template")
         or tokenizer.chat_template,
     )
+    # transformers 5.20 reads this size even where there is no picture.
+    processor.image_processor = processor.video_processor = SimpleNamespace(merge_size=1)
+    return processor
 
 
 @contextmanager
