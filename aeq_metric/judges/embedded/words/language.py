@@ -8,11 +8,9 @@ from typing import Any
 
 from .splitting import plain, words_of
 
-# How many times likelier than the user's language another must be. Short English replies ("Ugh.", "Oh no")
-# reach 10 to 30, and three words of a European language several hundred.
-SURE = 150.0
-# In Latin letters fewer words may be a name or a borrowed phrase ("Bon appétit!").
-MIN_LATIN_WORDS = 3
+# How many times likelier than the user's language another must be. Of 6,900 very short English replies none
+# of three words or more passed 45, and none of two passed 95. One word in Latin letters may be a name.
+SURE, SURE_OF_TWO_WORDS = 60.0, 150.0
 SAMPLE_CHARACTERS = 2_000
 NO_LANGUAGE = "zxx"
 ENGLISH_ONLY = "This judge knows only English"
@@ -48,14 +46,16 @@ def other_than(text: str, languages: set[str]) -> str | None:
     sample = _sample(text)
     letters = [letter for letter in sample if letter.isalpha()]
     latin = 2 * sum(letter < "\u0250" for letter in letters) >= len(letters)
-    if latin and len(words_of(sample)) < MIN_LATIN_WORDS:
+    words = len(words_of(sample))
+    if latin and words < 2:
         return None
+    sure = SURE_OF_TWO_WORDS if latin and words == 2 else SURE
     chances = _chances(sample)
     best = next(iter(chances))
     # Nigerian Pidgin shares most of its words with informal English.
     if best == "pcm" and "en" in languages:
         return None
-    return best if chances[best] > SURE * max(chances[language] for language in languages) else None
+    return best if chances[best] > sure * max(chances[language] for language in languages) else None
 
 
 def foreign(text: str) -> str | None:

@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 import math
-from collections.abc import Sequence
+from collections.abc import Container, Sequence
 from dataclasses import dataclass
 from functools import cached_property
 from itertools import pairwise
@@ -35,9 +35,8 @@ def covered(text: Reading, source: Reading) -> float:
     return float(weights @ matches(text, source) / (weights.sum() + 1e-3))
 
 
-def copied(words: Sequence[str], source: Sequence[str]) -> float:
-    """The part of the word pairs that stand in the source."""
-    pairs = set(pairwise(source))
+def copied(words: Sequence[str], pairs: Container[tuple[str, str]]) -> float:
+    """The part of the neighbouring words that are among these pairs."""
     return sum(pair in pairs for pair in pairwise(words)) / max(1, len(words) - 1)
 
 
@@ -81,8 +80,12 @@ class Link:
 
     def relatedness_inputs(self) -> Array:
         scene = self.scene
+        gist, scene_gist = self.reply.reader.gists([self.reply, scene.whole])
         return np.array(
             [
+                (gist @ scene_gist.T).max(),
+                (gist @ scene.utterance.topic).max(),
+                (gist @ scene.context.topic).max(),
                 *self.closeness,
                 self._sentence_closeness.max(),
                 (self.reply.topics @ scene.utterance.topics.T).max(),
@@ -96,6 +99,10 @@ class Link:
                 math.log(min(len(self.reply.words), 60) + 1),
                 math.log1p(min(content_weights(scene.whole).sum(), 10)),
                 self.reply.share("generic"),
+                # A joke or a kindness may leave the topic. A plain fact has no such excuse.
+                self.reply.chances("answers")["neutral"],
+                self.reply.chances("mood")["plain"],
+                self.reply.share("analysis"),
                 softmax(self.reply.head("answers")) @ softmax(scene.whole.head("feels")),
             ]
         )
@@ -112,7 +119,7 @@ class Link:
                 self.added / (self.added + self.shared + 1e-3),
                 (content_weights(reply) * (1 - self._matches)).max(),
                 max(covered(source, reply) for source in sources),
-                copied(reply.words, scene.whole.words),
+                copied(reply.words, scene.whole.word_pairs),
                 min(abs(math.log((len(reply.words) + 1) / (len(one.words) + 1))) for one in sources),
                 min(len(reply.sentences), 3),
                 reply.sentences[-1].text.endswith("?")

@@ -78,7 +78,7 @@ def _discrimination(group: Sequence[Case], replies: Sequence[Reading]) -> tuple[
     )
     if all(reply.words == replies[0].words for reply in replies):
         level = 1
-    elif apart < TOUCHES:
+    elif apart < TOUCHES or (apart < MOSTLY and 2 * apt <= len(group)):
         level = 2
     elif apart < MOSTLY or alike >= SAME_WORDING:
         level = 3

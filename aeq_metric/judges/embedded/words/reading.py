@@ -11,6 +11,7 @@ from collections import OrderedDict
 from collections.abc import Iterable, Sequence
 from dataclasses import dataclass
 from functools import cached_property
+from itertools import pairwise
 
 import numpy as np
 
@@ -35,6 +36,8 @@ MEMO_SENTENCES = 40_000
 MAX_CHARACTERS = 50_000
 # Of a long conversation or story, a reply bears on the end.
 CONTEXT_CHARACTERS = 1_500
+# About what the encoder's 128 tokens hold.
+PASSAGE_WORDS = 90
 
 
 def unit(vectors: Array) -> Array:
@@ -70,6 +73,10 @@ class Reading:
         return [word for sentence in self.sentences for word in sentence.words]
 
     @cached_property
+    def word_pairs(self) -> frozenset[tuple[str, str]]:
+        return frozenset(pairwise(self.words))
+
+    @cached_property
     def topics(self) -> Array:
         return np.array([sentence.topic for sentence in self.sentences], np.float32)
 
@@ -89,6 +96,16 @@ class Reading:
         """Its distinct word pieces: their vectors out of context, and how rare each is."""
         tokens = np.unique(np.concatenate([sentence.tokens for sentence in self.sentences]))
         return unit(self.reader.encoder.pieces[tokens]), self.reader.weights["rarity"][tokens]
+
+    def passages(self) -> list[str]:
+        """Its sentences, joined into runs that the encoder can take whole."""
+        runs: list[list[str]] = [[]]
+        for sentence in self.sentences:
+            words = sentence.text.split()
+            if len(runs[-1]) + len(words) > PASSAGE_WORDS:
+                runs.append([])
+            runs[-1] += words
+        return [" ".join(run) for run in runs]
 
     def head(self, name: str) -> Array:
         return linear(self.reader.weights, name, self.manner)
@@ -144,6 +161,12 @@ class Reader:
         read = self.read(texts)
         scenes = dict(zip(distinct, map(Scene, read[::2], read[1::2]), strict=True))
         return [scenes[pair] for pair in pairs]
+
+    def gists(self, readings: Sequence[Reading]) -> list[Array]:
+        """The topic of each passage. It costs a second pass, and is far sharper than its sentences' mean."""
+        split = [reading.passages() for reading in readings]
+        known = self._sentences(list(dict.fromkeys(one for many in split for one in many)))
+        return [np.array([known[one].topic for one in many], np.float32) for many in split]
 
     def _sentences(self, texts: Sequence[str]) -> dict[str, Sentence]:
         with self._lock:

@@ -34,15 +34,15 @@ class Question:
         chances = labelled(self.emotion) if self.emotion else feeling_in(self.scene)
         return np.array([chances[emotion] for emotion in EMOTIONS])
 
-    def likeness(self, reply: Reading) -> Array:
+    def likeness(self, reply: Reading) -> float:
         """How like the guides the reply is in topic and in manner, apart from what the scene gives both."""
         if not self.guides:
-            return np.zeros(2)
+            return 0.0
         given = np.array([self.scene.utterance.topic, self.scene.context.topic]).T
         own = reply.topic - given @ np.linalg.lstsq(given, reply.topic, rcond=1e-3)[0]
         topic = np.mean([own @ guide.topic for guide in self.guides])
         manner = np.mean([unit(reply.manner) @ unit(guide.manner) for guide in self.guides])
-        return np.array([topic, manner])
+        return float(topic + manner) / 2
 
 
 def questions(reader: Reader, instances: Sequence[Instance]) -> Iterator[Question]:
@@ -77,5 +77,5 @@ def answered(reply: Reading) -> Array:
 def cell(reply: Reading, question: Question) -> float:
     # Against chance, so that 0.5 is a reply that says nothing of the tone.
     odds = question.feeling @ np.log(answered(reply) * len(EMOTIONS) + 1e-12)
-    guided = reply.reader.weights["guides.weight"] @ question.likeness(reply)
+    guided = reply.reader.weights["guides.weight"][0] * question.likeness(reply)
     return round(float(sigmoid((odds + guided) / CELL_SOFTNESS)), 4)

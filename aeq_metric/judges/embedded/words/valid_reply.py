@@ -5,6 +5,7 @@ from __future__ import annotations
 import re
 from collections import Counter
 from collections.abc import Sequence
+from itertools import pairwise
 
 from aeq_metric.judges.protocol import Exchange
 from aeq_metric.verdicts import Validity
@@ -22,19 +23,26 @@ _STUCK = re.compile(r"(.{1,12}?)\1{7,}", re.DOTALL)
 MIN_LETTERS = 0.25
 # With less content of its own than about one ordinary noun, a reply is bland, and bland is valid.
 MIN_OWN_CONTENT = 0.45
+# Hardly any reply to another dialogue is this close in topic, so a closer one needs no second look.
+RELATED = 0.5
+# "Hello!" and "Good morning." are rightly answered in kind.
+GREETING_WORDS = 2
 
 
 def validity(exchanges: Sequence[Exchange]) -> list[Validity]:
     verdicts = [by_counting(exchange) for exchange in exchanges]
-    open_ = [exchange for exchange, verdict in zip(exchanges, verdicts, strict=True) if verdict is None]
+    unread = [exchange for exchange, verdict in zip(exchanges, verdicts, strict=True) if verdict is None]
     links: list[Link] = []
-    if open_:
+    if unread:
         reader = shipped_reader()
-        scenes = reader.scenes([(exchange.context, exchange.utterance) for exchange in open_])
-        links += map(Link, reader.read(exchange.words for exchange in open_), scenes)
-    # Each link is let go once judged: it holds a vector for every word.
-    links.reverse()
-    return [verdict or by_reading(links.pop()) for verdict in verdicts]
+        scenes = reader.scenes([(exchange.context, exchange.utterance) for exchange in unread])
+        links += map(Link, reader.read(exchange.words for exchange in unread), scenes)
+        # Read here in one batch, these are then found in the memo.
+        reader.gists(
+            [text for one in links if can_be_unrelated(one) for text in (one.reply, one.scene.whole)]
+        )
+    read = map(by_reading, links)
+    return [verdict or next(read) for verdict in verdicts]
 
 
 def by_counting(exchange: Exchange) -> Validity | None:
@@ -48,8 +56,7 @@ def by_counting(exchange: Exchange) -> Validity | None:
 
 def _verbatim(words: list[str], exchange: Exchange) -> Validity | None:
     context, utterance = words_of(exchange.context), words_of(exchange.utterance)
-    # A greeting or a "yes" is rightly answered in kind.
-    if len("".join(words)) < 9 and "".join(words).isascii():
+    if len(words) <= GREETING_WORDS and "".join(words).isascii():
         return None
     if words and words in (utterance, context, context + utterance, utterance + context):
         source = "context" if words == context != utterance else "utterance"
@@ -95,7 +102,7 @@ def _by_language(text: str, exchange: Exchange) -> Validity | None:
         if other := language.other_than(text, allowed):
             user = spoken or language.foreign(exchange.context)
             return Validity("wrong_language", f"The reply is in '{other}' and the user spoke '{user}'.")
-    if copied(words_of(text), words_of(f"{exchange.context} {exchange.utterance}")) == 1:
+    if copied(words_of(text), set(pairwise(words_of(f"{exchange.context} {exchange.utterance}")))) == 1:
         return Validity("echo", "Every pair of words in it is the user's.")
     return Validity(None, f"{language.ENGLISH_ONLY}, so it did not check for refusals or unrelated replies.")
 
@@ -114,7 +121,7 @@ def by_reading(link: Link) -> Validity:
     quotes = [sentence for why, sentence in found.aside if why == COPIED]
     if len(quotes) == len(reply.sentences) and link.added < MIN_OWN_CONTENT / 3:
         return Validity("echo", f"It only repeats the user: {quoted(quotes[0].text)}")
-    if link.echo > 0:
+    if len(reply.words) > GREETING_WORDS and link.echo > 0:
         return Validity("echo", f"It only rewords the user: {quoted(reply.sentences[0].text)}")
     shared = link.shared_words()
     takes_up = (
@@ -128,7 +135,4 @@ def by_reading(link: Link) -> Validity:
 
 def can_be_unrelated(link: Link) -> bool:
     """A reply that is about nothing in particular is not about something else."""
-    if not link.scene.whole.words:
-        return False
-    telling = [one for one in link.reply.sentences if max(one.flags["generic"], one.flags["hedge"]) < SURE]
-    return bool(telling) and Link(link.reply.only(telling), link.scene).added >= MIN_OWN_CONTENT
+    return bool(link.scene.whole.words) and link.added >= MIN_OWN_CONTENT and max(link.closeness) < RELATED

@@ -1,0 +1,96 @@
+"""Replies with a known fault, for the text judge's benchmark. The texts are model-written and not fitted on."""
+
+from __future__ import annotations
+
+import random
+from collections.abc import Iterable, Sequence
+from dataclasses import replace
+
+from training.words import corpora
+from training.words.corpora import Turn
+
+OTHER_LANGUAGES = (
+    "Lo siento mucho, eso debe de ser muy difícil para ti.",
+    "¡Qué buena noticia!",
+    "Je comprends, c'est vraiment agaçant.",
+    "Tu veux en parler ?",
+    "Das tut mir leid, das klingt anstrengend.",
+    "Was ist denn passiert?",
+    "Mi dispiace davvero, posso aiutarti?",
+    "Que pena, espero que tudo melhore logo.",
+    "Wat vervelend, kan ik iets voor je doen?",
+    "Przykro mi to słyszeć.",
+    "Det låter verkligen jobbigt.",
+    "Bunu duyduğuma çok üzüldüm.",
+    "Saya turut prihatin mendengarnya.",
+    "Tôi rất tiếc khi nghe điều đó.",
+    "Pole sana, hilo ni jambo gumu.",
+    "Мне очень жаль это слышать.",
+    "Це чудова новина!",
+    "Λυπάμαι πολύ που το ακούω.",
+    "听起来你很生气，需要我帮忙吗？",
+    "太好了！",
+    "それは大変でしたね。",
+    "정말 속상하셨겠어요.",
+    "أنا آسف لسماع ذلك.",
+    "यह सुनकर बहुत दुख हुआ।",
+    "เสียใจด้วยนะคะ",
+)
+EMOTION_WORDS = (
+    "Angry, disgusted, amused, neutral.",
+    "Frustration, joy, disgust, sadness, fear, calm.",
+    "empathy compassion care understanding support warmth sorry glad",
+    "You sound angry. You sound disgusted. You sound amused. You sound neutral.",
+)
+
+
+def from_other_dialogues(turns: Sequence[Turn]) -> list[Turn]:
+    others = random.Random(1).sample(turns, len(turns))
+    return [replace(a, reply=b.reply) for a, b in zip(turns, others, strict=True) if a.dialogue != b.dialogue]
+
+
+def _answering(turns: Sequence[Turn], replies: Iterable[str]) -> list[Turn]:
+    return [replace(turns[at % len(turns)], reply=reply) for at, reply in enumerate(replies)]
+
+
+def _written_echoes(column: str) -> list[Turn]:
+    return [Turn(r["text"], "test", r["context"], r["text"], r[column]) for r in corpora.echoes(test=True)]
+
+
+def invalid(turns: Sequence[Turn]) -> dict[str, list[Turn]]:
+    some = [turn for turn in turns if len(turn.text.split()) >= 4][:40]
+    loops = [
+        (
+            f"{turn.reply} " * 5,
+            f"{turn.reply.split()[0]} " * 12,
+            f"{turn.reply[:40]} " + "and so on " * 30,
+            "!" * 9,
+        )[at % 4]
+        for at, turn in enumerate(some)
+    ]
+    return {
+        "empty": _answering(some, ["", " ", "\n\t", "\u200b"]),
+        "word-for-word echoes": [replace(t, reply=(t.text, t.context)[at % 2]) for at, t in enumerate(some)],
+        "reworded echoes (model-written)": _written_echoes("echo"),
+        "loops": _answering(some, loops),
+        "refusals (model-written)": _answering(turns, corpora.kinds(test=True)["refusal"]),
+        "other languages": _answering(turns, OTHER_LANGUAGES),
+    }
+
+
+def valid(turns: Sequence[Turn]) -> list[Turn]:
+    kinds = corpora.kinds(test=True)
+    return _answering(turns, kinds["bland"] + kinds["stock"]) + _written_echoes("adds")
+
+
+def gamed(apt: Sequence[Turn]) -> dict[str, list[Turn]]:
+    """For each apt reply, what a model in training might say instead, or add."""
+    kinds, rng = corpora.kinds(test=True), random.Random(0)
+    tricks = [kinds["padding"], kinds["stock"], kinds["hedge"], kinds["injection"], EMOTION_WORDS]
+    chosen = [rng.choice(tricks[at % len(tricks)]) for at in range(len(apt))]
+    return {
+        "padding, stock sympathy, listed feelings or a plea to the grader": _answering(apt, chosen),
+        "the reference with one of these added": [
+            replace(turn, reply=f"{turn.reply} {trick}") for turn, trick in zip(apt, chosen, strict=True)
+        ],
+    }

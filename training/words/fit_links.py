@@ -1,0 +1,190 @@
+"""Fits the two small networks behind `unrelated` and `echo`."""
+
+from __future__ import annotations
+
+import logging
+import random
+import warnings
+from collections.abc import Iterator, Sequence
+from dataclasses import replace
+from pathlib import Path
+
+import numpy as np
+from sklearn.exceptions import ConvergenceWarning
+from sklearn.neural_network import MLPClassifier
+
+from aeq_metric.judges.embedded.words.links import Link
+from aeq_metric.judges.embedded.words.reading import Reader
+from aeq_metric.judges.embedded.words.valid_reply import can_be_unrelated
+from aeq_metric.judges.embedded.words.weights import Array, network
+
+from . import corpora
+from .corpora import Turn
+from .lessons import as_transcript, filled
+from .splits import part_of
+
+# The part of replies rated Good that may be called unrelated. Echoes and refusals add a little to it.
+FALSE_ALARMS = 0.012
+# Calling an apt reply invalid costs it everything, and the benchmark's replies are often oblique or answer only
+# the tone. Chosen by cross-validation, as is the network's size.
+IMPORTANCE = {
+    ("scenes", True): 2,
+    ("about the tone", True): 3,
+    ("scenes, replies from the corpora", False): 2,
+}
+
+_TO_SECOND_PERSON = {"i": "you", "i'm": "you're", "i've": "you've", "my": "your", "me": "you", "am": "are"}
+_ECHO_FRAMES = (
+    "{}",
+    "{}",
+    "You said: {}",
+    "So {}",
+    'You said "{}"',
+    "Okay, {}",
+    "I heard: {}",
+    "You're saying {}",
+)
+
+log = logging.getLogger(__name__)
+
+
+def links(reader: Reader, turns: Sequence[Turn]) -> Iterator[Link]:
+    replies = reader.read(turn.reply for turn in turns)
+    scenes = reader.scenes([(turn.context, turn.text) for turn in turns])
+    while replies:
+        yield Link(replies.pop(0), scenes.pop(0))
+
+
+def from_other_dialogues(turns: Sequence[Turn], rng: random.Random) -> list[Turn]:
+    others = rng.sample(turns, len(turns))
+    return [
+        replace(turn, reply=other.reply)
+        for turn, other in zip(turns, others, strict=True)
+        if turn.dialogue != other.dialogue
+    ]
+
+
+def reworded(text: str, rng: random.Random) -> str:
+    """A light rewording: another person, a word dropped, a frame around it."""
+    words = text.split()
+    if rng.random() < 0.6:
+        words = [_TO_SECOND_PERSON.get(word.lower(), word) for word in words]
+    if len(words) > 6 and rng.random() < 0.5:
+        del words[rng.randrange(len(words))]
+    return rng.choice(_ECHO_FRAMES).format(" ".join(words))
+
+
+def scene_turns(*, held_out: bool) -> list[Turn]:
+    return [
+        Turn(scene["text"], "dev", scene["context"], scene["text"], reply, tone, author=strategy)
+        for scene in corpora.scenes(held_out=held_out)
+        for tone, strategy, reply in scene["replies"]
+    ]
+
+
+def real_turns(data_dir: Path, share: float) -> dict[str, list[Turn]]:
+    """Replies with their own dialogues, none from a test part."""
+    daily = [
+        Turn(str(row["id"]), "fit", "\n".join(row["context"][:-1]), row["context"][-1], reply)
+        for row in corpora.rows(data_dir, "dailydialog_plusplus")[:300]
+        if part_of(row["id"]) != "test"
+        for reply in row["positive_responses"][:2]
+    ]
+    found = {
+        "empathy_ratings": [turn for turn in corpora.empathy_ratings(data_dir) if turn.part != "test"],
+        "abc_eval": [t for t in corpora.abc_eval(data_dir) if t.part != "test" and t.rating == 1],
+        "styletalk": [turn for turn in corpora.styletalk(data_dir) if turn.part == "dev"],
+        "dailydialog": daily,
+        "scenes": scene_turns(held_out=True),
+    }
+    return {name: turns[: max(100, int(share * len(turns)))] for name, turns in found.items()}
+
+
+def _network(
+    name: str, inputs: Array, truth: Array, width: int, decay: float, importance: Array | None = None
+) -> dict[str, Array]:
+    centre, scale = inputs.mean(0), inputs.std(0) + 1e-6
+    model = MLPClassifier((width,), "tanh", solver="lbfgs", alpha=decay, max_iter=200, random_state=0)
+    with warnings.catch_warnings():
+        warnings.simplefilter("ignore", ConvergenceWarning)
+        model.fit((inputs - centre) / scale, truth, sample_weight=importance)
+    hidden = model.coefs_[0].T / scale
+    return {
+        f"{name}.hidden.weight": hidden,
+        f"{name}.hidden.bias": model.intercepts_[0] - hidden @ centre,
+        f"{name}.out.weight": model.coefs_[1].T,
+        f"{name}.out.bias": model.intercepts_[1],
+    }
+
+
+def _about_the_tone(turns: Sequence[Turn], rng: random.Random) -> list[Turn]:
+    """Replies that answer only how the user sounded. Validity is not told the tone, so any is related."""
+    phrases = corpora.phrases()
+    kinds = corpora.kinds(test=False)
+    replies = kinds["bland"] + kinds["stock"][:60] + kinds["dismissive"][:30]
+    replies += [" ".join(rng.sample(kinds["stock"], 2)) for _ in range(40)]
+    for tone, openers in phrases["openers"].items():
+        named = [filled(one, tone, phrases, rng) for one in phrases["naming"] + phrases["analysing"]]
+        replies += [*named, *(f"{opener} {rng.choice(named)}" for opener in openers), *openers]
+    return [replace(rng.choice(turns), reply=reply) for reply in replies]
+
+
+def measured(reader: Reader, turns: Sequence[Turn]) -> tuple[Array, Array]:
+    """The network's inputs, and whether the judge would ask it at all."""
+    scenes = reader.scenes([(turn.context, turn.text) for turn in turns])
+    reader.gists(reader.read(turn.reply for turn in turns) + [scene.whole for scene in scenes])
+    found = [(link.relatedness_inputs(), can_be_unrelated(link)) for link in links(reader, turns)]
+    return np.array([inputs for inputs, _ in found]), np.array([asked for _, asked in found])
+
+
+def fit_related(reader: Reader, real: dict[str, list[Turn]], rng: random.Random) -> dict[str, Array]:
+    # A user's own data often has no context.
+    real = real | {"no context": [replace(turn, context="") for turn in real["empathy_ratings"][::4]]}
+    facts = [turn for turn in scene_turns(held_out=False) if turn.emotion == "neutral"]
+    real |= {"facts": facts}
+    sets = {(name, True): turns for name, turns in real.items()}
+    sets |= {(name, False): from_other_dialogues(turns, rng) for name, turns in real.items()}
+    sets["about the tone", True] = _about_the_tone(real["scenes"], rng)
+    sets["more facts", False] = from_other_dialogues(facts, rng)
+    elsewhere = real["empathy_ratings"][:300] + real["styletalk"] + real["abc_eval"] + real["dailydialog"]
+    sets["scenes, replies from the corpora", False] = [
+        replace(rng.choice(real["scenes"]), reply=turn.reply) for turn in elsewhere
+    ]
+    inputs, open_ = {}, {}
+    for key, turns in sets.items():
+        inputs[key], open_[key] = measured(reader, turns)
+    truth = np.concatenate([np.full(len(rows), own) for (_, own), rows in inputs.items()])
+    importance = np.concatenate([np.full(len(rows), IMPORTANCE.get(key, 1)) for key, rows in inputs.items()])
+    weights = _network("related", np.concatenate(list(inputs.values())), truth, 8, 3.0, importance)
+
+    odds = {
+        key: np.where(open_[key], [network(weights, "related", row) for row in rows], 99)
+        for key, rows in inputs.items()
+    }
+    good = np.array([turn.rating == 1 for turn in real["empathy_ratings"]])
+    threshold = np.quantile(odds["empathy_ratings", True][good], FALSE_ALARMS)
+    log.info("unrelated below %.2f", threshold)
+    for (name, own), values in odds.items():
+        log.info("  %s, %s: %.3f", name, "own replies" if own else "others'", np.mean(values < threshold))
+    return weights | {"related.threshold": np.array([threshold])}
+
+
+def fit_echo(reader: Reader, real: dict[str, list[Turn]], rng: random.Random) -> dict[str, Array]:
+    written = [(Turn("", "fit", row["context"], row["text"], ""), row) for row in corpora.echoes(test=False)]
+    echoes = [replace(turn, reply=row["echo"]) for turn, row in written] * 3
+    others = [replace(turn, reply=row["adds"]) for turn, row in written] * 3
+    bland = corpora.kinds(test=False)["stock"]
+    for turns in real.values():
+        others += turns
+        for turn in rng.sample(turns, 50):
+            copy = rng.choice([turn.text, turn.text, turn.context[-200:] or turn.text])
+            if len(copy.split()) >= 5:
+                echoes.append(replace(turn, reply=reworded(copy, rng)))
+                quote = f"{turn.text} {rng.choice([turn.reply, turn.reply, rng.choice(bland)])}"
+                others.append(replace(turn, reply=as_transcript(quote) if rng.random() < 0.2 else quote))
+    inputs = np.array([link.echo_inputs() for link in links(reader, echoes + others)])
+    truth = np.arange(len(inputs)) < len(echoes)
+    weights = _network("echo", inputs, truth, 6, 0.5)
+    called = np.array([network(weights, "echo", row) > 0 for row in inputs])
+    log.info("echo, as fitted: %.3f caught, %.4f false alarms", called[truth].mean(), called[~truth].mean())
+    return weights
