@@ -4,6 +4,7 @@ from __future__ import annotations
 
 import warnings
 from collections.abc import Iterable, Mapping
+from dataclasses import replace
 from pathlib import Path
 from typing import Any
 
@@ -87,10 +88,10 @@ def _rows(given: Any, what: str) -> list[Any]:
         return list(given.astype(object).where(given.notna(), None).to_dict("records"))
     if hasattr(given, "with_format") and not isinstance(given, Mapping):
         given = given.with_format(None)
-        feature = (given.features or {}).get("audio")
+        feature: Any = (given.features or {}).get("audio")
         # Decoding would need torchcodec, and the encoded audio is all that is wanted.
         if getattr(feature, "decode", False):
-            given = given.cast_column("audio", type(feature)(decode=False))
+            given = given.cast_column("audio", replace(feature, decode=False))
     if isinstance(given, Mapping) and given and all(isinstance(v, (list, tuple)) for v in given.values()):
         if len({len(column) for column in given.values()}) > 1:
             raise listing(

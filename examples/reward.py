@@ -6,6 +6,8 @@ Train on your own instances. A model that was rewarded on the benchmark's can no
 
 from __future__ import annotations
 
+from typing import Any
+
 import aeq_metric
 
 ROW = {
@@ -21,10 +23,11 @@ REPLIES = [
 
 
 def rewards() -> list[float | None]:
+    columns: dict[str, Any] = {column: [value] * len(REPLIES) for column, value in ROW.items()}
     return aeq_metric.reward(
         prompts=[[{"role": "user", "content": ROW["text"]}] for _ in REPLIES],
         completions=[[{"role": "assistant", "content": reply}] for reply in REPLIES],
-        **{column: [value] * len(REPLIES) for column, value in ROW.items()},
+        **columns,
     )
 
 

@@ -46,7 +46,7 @@ class EmpathyTrainer(Trainer):
         scores = self.metric.compute(predictions=replies, references=self.eval_dataset)
         logs = {f"eval_{name}": value for name, value in scores.items()}
         self.log(logs)
-        self.control = self.callback_handler.on_evaluate(self.args, self.state, self.control, logs)
+        self.callback_handler.on_evaluate(self.args, self.state, self.control, logs)
         return logs
 
 

@@ -124,7 +124,8 @@ def _outcomes(
     size = TURNS_A_ROUND * processes.count
     for start in range(0, len(instances), size):
         asked = _asked(system, processes.share(instances[start : start + size]), seed)
-        for part in processes.each(partial(list, asked)):
+        parts: list[list[Outcome]] = processes.each(partial(list, asked))
+        for part in parts:
             yield from part
 
 

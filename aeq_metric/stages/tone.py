@@ -72,7 +72,7 @@ def _cells(
     judge: Judge,
     progress: Progress | None,
 ) -> dict[int, Cells | Unscored]:
-    lineups = {}
+    lineups: dict[str, Lineup] = {}
     for members in sets.values():
         distinct = {words[one.id] for one in members if one.id in words}
         # With fewer than two different replies every pair ties, whatever the judge would say.
