@@ -88,7 +88,9 @@ def load(folder: Path) -> Result:
     instances = _read_lines(folder / INSTANCES, lambda row: _with_clip(Instance, row, folder))
     items = _read_lines(folder / ITEMS, lambda row: _with_clip(Item, row, folder))
     if len(items) != summary.n or [item.id for item in items] != [instance.id for instance in instances]:
-        raise InputError(f"{folder}: {ITEMS}, {INSTANCES} and {SUMMARY} do not match; run `aeq score` again")
+        raise InputError(
+            f"{folder}: {ITEMS}, {INSTANCES} and {SUMMARY} do not match; score into a new folder"
+        )
     tones = _read_lines(folder / TONES, lambda row: parsed(ToneSet, row))
     name = summary.name or Path(os.path.abspath(folder)).name
     return Result(name, Data(summary.signature.data, instances), items, tones, summary)

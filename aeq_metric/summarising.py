@@ -172,6 +172,8 @@ def _notes(
     voiceless = sum(item.valid is True and "delivery" in item.reasons and not item.unscored for item in items)
     if voiceless and plan.speaks and "delivery" in plan.stages:
         yield f"{counted(voiceless, 'valid reply has', 'valid replies have')} no speech: delivery counts 0 in overall."
+    for doubt, count in _counts(item.content.doubt or None for item in items if item.content).items():
+        yield f"Do not trust the content and tone scores of {counted(count, 'reply', 'replies')}: {doubt}."
     if "fine_delivery" in scales:
         yield f"Take care: {FINE_DELIVERY_WARNING}."
     if data.synthetic:

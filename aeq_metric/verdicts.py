@@ -31,6 +31,7 @@ class Content:
     strategy_name: str  # a key of `rubric.STRATEGIES`
     evidence: str
     panel: dict[str, float] = field(default_factory=dict)
+    doubt: str = ""  # why the judge does not trust these scores; the summary repeats it
 
     @property
     def score(self) -> float:
