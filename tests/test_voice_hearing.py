@@ -76,6 +76,11 @@ def test_gain_does_not_change_the_tone(speech, gain):
     assert hear(speech * gain).voice == pytest.approx(hear(speech).voice, abs=0.02)
 
 
+def test_silence_at_the_ends_changes_nothing_but_the_length(speech):
+    plain, padded = hear(speech), hear(np.pad(speech, (12_345, 6_789)))
+    assert (padded.voice, padded.measures) == (plain.voice, plain.measures)
+
+
 def test_noisy_clipped_offset_and_telephone_speech_is_still_speech(speech):
     hiss = np.resize(NOISE, len(speech)) * speech.std() / 2
     telephone = soxr.resample(soxr.resample(speech, RATE, 8000), 8000, RATE)

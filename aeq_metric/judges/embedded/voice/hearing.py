@@ -17,9 +17,11 @@ from .melody import melody
 from .spectrum import FRAME_RATE, Floats
 
 # Raise it with any change in this package that can move a value.
-LOGIC_VERSION = 2
+LOGIC_VERSION = 3
 # Windows encoded before the heads read them, which bounds the memory that a long clip takes.
 GROUP = 8
+# Of the peak: 60 dB down.
+SILENCE = 1e-3
 # No word is shorter.
 MIN_SECONDS = 0.1
 # A clip holds speech if this share of its windows seems to, or any one beyond doubt (a logit).
@@ -46,7 +48,7 @@ def hear(samples: Samples) -> Hearing:
         return Hearing(seconds, "the audio holds NaN or infinite samples")
     if samples.min() == samples.max():
         return Hearing(seconds, "the audio is silent")
-    analysis = analyse(samples) if seconds >= MIN_SECONDS else None
+    analysis = analyse(_without_silent_ends(samples)) if seconds >= MIN_SECONDS else None
     if analysis is None:
         return Hearing(seconds, "the audio is not speech: no sound in it lasts as long as a syllable")
 
@@ -79,6 +81,14 @@ def hear(samples: Samples) -> Hearing:
         voice={tone: round(float(shares.mean()), DECIMALS) for tone, shares in tones.items()},
         measures={name: round(float(value), DECIMALS) for name, value in measures.items()},
     )
+
+
+def _without_silent_ends(samples: Samples) -> Samples:
+    """Cut to the sample, so that the frames fall on the same sounds however much silence there was."""
+    sizes = np.abs(samples)
+    audible = sizes >= sizes.max() * SILENCE
+    kept = samples[audible.argmax() : len(samples) - audible[::-1].argmax()]
+    return np.pad(kept, SPEECH_RATE // 10, mode="edge")
 
 
 def _pauses(analysis: Analysis) -> dict[str, float]:
