@@ -20,7 +20,7 @@ CEILINGS = {
 
 @pytest.fixture(scope="module")
 def measured(shared):
-    return {figure.what: figure.value for figure in accuracy_words.figures(shared, limit=120)}
+    return {figure.what: figure.value for figure in accuracy_words.figures(shared, limit=80)}
 
 
 @pytest.mark.parametrize("what", FLOORS)

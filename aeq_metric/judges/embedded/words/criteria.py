@@ -11,7 +11,6 @@ import numpy as np
 
 from aeq_bench_dataset.instance import EMOTIONS
 from aeq_metric.judges.protocol import Case
-from aeq_metric.rubric import CONTENT_CRITERIA
 from aeq_metric.verdicts import Content
 
 from . import language
@@ -153,15 +152,16 @@ def content(cases: Sequence[Case]) -> list[Content]:
 
 
 def _verdict(answer: Answer, case: Case) -> Content:
-    scores = {name: round(float(s), 4) for name, s in zip(CONTENT_CRITERIA, answer.scores(), strict=True)}
-    strategies = answer.substance.kept.chances("strategy")
-    strategy = max(strategies, key=strategies.__getitem__)
+    emotion, situation, specificity, strategy = (round(float(score), 4) for score in answer.scores())
     if other := language.foreign(case.words) or language.foreign(case.instance.text):
+        name = "other"
         evidence = (
             f"{language.ENGLISH_ONLY} and this is '{other}': do not trust these scores; use a model judge."
         )
-        return Content(**scores, strategy_name="other", evidence=evidence)
-    return Content(**scores, strategy_name=strategy, evidence=_evidence(answer, case))
+    else:
+        strategies = answer.substance.kept.chances("strategy")
+        name, evidence = max(strategies, key=strategies.__getitem__), _evidence(answer, case)
+    return Content(emotion, situation, specificity, strategy, name, evidence)
 
 
 def _evidence(answer: Answer, case: Case) -> str:
