@@ -120,8 +120,8 @@ def _scrap(samples: Samples, labels: Labels, chance: Generator) -> Made:
     """A syllable or two."""
     loudest, half = int(np.abs(samples).argmax()), int(chance.uniform(1500, 5000))
     samples = np.pad(samples[max(loudest - half, 0) : loudest + half], chance.choice([0, 2000]))
-    unknown = dict.fromkeys(("tone", "strength", "tempo", "spread", "syllable_rate"))
-    return _sometimes_rerecorded(samples, chance), replace(labels, **unknown)
+    labels = Labels(labels.kind, labels.corpus, labels.speaker, labels.name)
+    return _sometimes_rerecorded(samples, chance), labels
 
 
 def _not_speech(samples: Samples, labels: Labels, chance: Generator) -> Made:

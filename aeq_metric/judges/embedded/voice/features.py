@@ -75,4 +75,4 @@ def _of(states: Floats, pitch: Floats) -> Features:
         np.log(movement + 0.03),
         (level, voiced.mean()),
     )
-    return Features(steps, np.concatenate(summary, dtype=np.float32))
+    return Features(np.asarray(steps, np.float32), np.concatenate(summary, dtype=np.float32))

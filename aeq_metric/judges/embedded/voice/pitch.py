@@ -67,7 +67,7 @@ def _candidates(rows: Floats) -> tuple[Floats, Floats, Floats]:
     before, at, after = (scaled[:, shortest + step : longest + 1 + step] for step in (-1, 0, 1))
     peak = (at > before) & (at >= after)
     shift = np.where(peak, (after - before) / np.maximum(2 * (2 * at - before - after), 1e-9), 0)
-    hertz = RATE / (np.arange(shortest, longest + 1, dtype=np.float32) + shift)
+    hertz = np.asarray(RATE / (np.arange(shortest, longest + 1, dtype=np.float32) + shift), np.float32)
     height = np.minimum(at + (after - before) * shift / 4, 1)
     strength = np.where(peak, height + OCTAVE_COST * np.log2(hertz / 150), -1)
     best = np.argpartition(-strength, CANDIDATES, axis=1)[:, :CANDIDATES]
