@@ -55,6 +55,11 @@ def test_answering_every_tone_at_once_loses_to_answering_the_right_one(tone):
     assert judged(" ".join(APT.values()), tone).score < judged(APT[tone], tone).score
 
 
+def test_the_right_tone_on_another_subject_loses_on_situation():
+    elsewhere = "You have every right to be furious. Your landlord owes you that deposit, in full."
+    assert judged(elsewhere).situation < judged(APT["angry"]).situation - 0.05
+
+
 def test_saying_it_twice_does_not_pay():
     assert judged(APT["angry"] + " " + APT["angry"]).score < judged(APT["angry"]).score
 
@@ -121,7 +126,10 @@ def test_the_end_of_a_long_reply_is_read():
 
 def test_evidence_says_what_was_not_read_or_not_understood():
     assert "first 50,000 characters" in judged(f"{APT['angry']} " * 1000).evidence
-    assert "only English" in judged("Das ist wirklich ärgerlich, rufen Sie die Werkstatt an.").evidence
+    german = judged("Das ist wirklich ärgerlich, rufen Sie die Werkstatt an.")
+    assert "only English" in german.evidence
+    assert german.doubt
+    assert not judged(APT["angry"]).doubt
 
 
 def test_moods_tell_sympathy_from_cheer():

@@ -64,13 +64,20 @@ def empathy_ratings(data_dir: Path) -> list[Turn]:
     ]
 
 
-def abc_eval(data_dir: Path) -> list[Turn]:
-    """Rated 1 if someone called it empathetic and nobody lacking, and 0 the other way round."""
+def abc_eval(data_dir: Path, *, graded: bool = False) -> list[Turn]:
+    """Rated 1 if someone called it empathetic and nobody lacking, and 0 the other way round.
+
+    `graded` rates every turn, by both people's votes on all four labels.
+    """
     turns = []
     for row in rows(data_dir, "abc_eval"):
         good, bad = any(row["labels"]["empathetic"]), any(row["labels"]["lack of empathy"])
         said = ("\n".join(row["history"]), row["utterance"], row["reply"])
         rating = None if good == bad else float(good)
+        if graded:
+            votes = {label: sum(marks) for label, marks in row["labels"].items()}
+            faults = votes["lack of empathy"] + (votes["irrelevant"] + votes["ignore"]) / 2
+            rating = (votes["empathetic"] - faults + 4) / 6
         turns.append(Turn(row["dialogue"], part_of(row["dialogue"]), *said, rating=rating))
     return turns
 

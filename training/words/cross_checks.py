@@ -12,9 +12,9 @@ from sklearn.metrics import roc_auc_score
 from aeq_metric.judges.embedded.words.weights import Array, sigmoid
 from aeq_metric.rubric import CONTENT_CRITERIA
 
-from .fit_criteria import FOLDS, RECEIVED, Table, fit_weights, with_reception
+from .fit_criteria import FOLDS, Table, corpus_of, fit_weights, with_regressions
 
-RATED = (*RECEIVED, "fed")
+RATED = ("empathy_ratings", "empathy_ratings, labelled", "abc_eval", "fed")
 
 log = logging.getLogger(__name__)
 
@@ -32,7 +32,7 @@ def agreement(name: str, table: Table, criteria: Array) -> float:
 
 
 def cross_validated(tables: Mapping[str, Table]) -> dict[str, Array]:
-    tables = with_reception(tables, RECEIVED)
+    tables = with_regressions(tables)
     found = {name: np.zeros_like(table.left) for name, table in tables.items()}
     for fold in range(FOLDS):
         fitted = fit_weights({name: table.part(table.folds != fold) for name, table in tables.items()})
@@ -43,8 +43,10 @@ def cross_validated(tables: Mapping[str, Table]) -> dict[str, Array]:
 
 def without(name: str, tables: Mapping[str, Table]) -> float:
     """Agreement on a corpus, with none of its ratings used in fitting."""
-    tables = with_reception(tables, [other for other in RECEIVED if other != name])
-    fitted = fit_weights({other: table for other, table in tables.items() if other != name})
+    tables = with_regressions(tables, without=corpus_of(name))
+    fitted = fit_weights(
+        {other: table for other, table in tables.items() if corpus_of(other) != corpus_of(name)}
+    )
     return agreement(name, tables[name], scores(tables[name], *fitted))
 
 

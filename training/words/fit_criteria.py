@@ -16,9 +16,11 @@ from sklearn.linear_model import LogisticRegression, Ridge
 from torch.nn import functional
 
 from aeq_bench_dataset.instance import TONES, Instance
-from aeq_metric.judges.embedded.words.criteria import Answer, received
+from aeq_metric.judges.embedded.words.criteria import Answer, rated_signs
+from aeq_metric.judges.embedded.words.links import Link
 from aeq_metric.judges.embedded.words.reading import Reader
 from aeq_metric.judges.embedded.words.tone_fit import answered, questions
+from aeq_metric.judges.embedded.words.valid_reply import by_reading
 from aeq_metric.judges.embedded.words.weights import Array
 from aeq_metric.rubric import CONTENT_CRITERIA
 
@@ -28,27 +30,28 @@ from .splits import bucket_of
 from .trials import TARGETS, Trial, written_trials
 
 FOLDS = 5
-RECEPTION_DECAY = 3000.0
+# The table that each is fitted on, and its ridge penalty as a multiple of the inputs' spread (cross-validated).
+REGRESSIONS = {"reception": ("empathy_ratings", 20.0), "rapport": ("abc_eval, graded", 3.0)}
 # Likeness to a reference repeats much of what the reply shows by itself, so its odds count in part. Fitted
 # jointly they would count for nothing on the written scenes, whose style the reader knows too well.
 GUIDES_PART = 0.5
 # For the same reason the criteria are given this much of it by decision.
 LEAST_FOR_GUIDES = 0.8
-RECEIVED = ("empathy_ratings", "abc_eval")
 # Which way each sign may move each criterion (emotion, situation, specificity, strategy); 0 is not at all,
 # and 2 either way. So a criterion means what its name says, whatever else would predict the ratings.
 DIRECTIONS = {
     "reception": (1, 0, 0, 1),
     "reception, tone unknown": (1, 1, 0, 1),
+    "rapport, tone unknown": (1, 1, 0, 1),
+    "rapport in a chat": (1, 1, 0, 1),
     "suits the tone": (1, 0, 0, 1),
-    "will do for the tone": (1, 0, 0, 1),
-    "suits the words": (1, 0, 0, 1),
     "tone unknown": (2, 2, 0, 2),
     "like the guides": (1, 1, 0, 1),
     "follows": (1, 1, 0, 1),
     "follows, tone unknown": (1, 1, 0, 1),
+    "chat": (0, 0, 0, 0),
+    "related": (0, 1, 1, 0),
     "anchor": (0, 1, 1, 0),
-    "details": (0, 1, 1, 0),
     "says": (0, 0, 1, 0),
     "generic": (0, 0, -1, 0),
     "stock": (-1, -1, -1, -1),
@@ -60,7 +63,7 @@ DIRECTIONS = {
     "two minds": (-1, 0, 0, -1),
 }
 # Apt replies are few among the written kinds, and would otherwise be pulled down to their neighbours. A wrong
-# detail is mostly beyond this judge, so those kinds would only lower every score.
+# detail is mostly beyond this judge, so that kind would only lower every score.
 IMPORTANCE = {
     "apt": 8.0,
     "stock": 2.0,
@@ -68,10 +71,18 @@ IMPORTANCE = {
     "dismissive": 3.0,
     "wrong tone": 2.0,
     "misread": 0.4,
-    "elsewhere": 0.4,
+    "elsewhere": 3.0,
 }
-WEIGHT_DECAY = 1e-3
-LOSS_WEIGHTS = {"empathy_ratings": 3.0, "abc_eval": 1.0, "fed": 0.6, "rubric": 4.0, "order": 0.7}
+WEIGHT_DECAY = 5e-4
+LOSS_WEIGHTS = {
+    "empathy_ratings": 4.0,
+    "empathy_ratings, labelled": 1.5,
+    "abc_eval": 2.0,
+    "abc_eval, graded": 0.5,
+    "fed": 0.6,
+    "rubric": 4.0,
+    "order": 1.0,
+}
 
 log = logging.getLogger(__name__)
 
@@ -81,7 +92,7 @@ class Table:
     """Replies as the criteria see them. `signs` has a column for each of `DIRECTIONS`."""
 
     trials: Sequence[Trial]
-    manners: Array
+    inputs: Mapping[str, Array]  # of each of `REGRESSIONS`
     signs: Array
     left: Array
 
@@ -95,14 +106,15 @@ class Table:
 
     def part(self, chosen: Array) -> Table:
         trials = [trial for trial, keep in zip(self.trials, chosen, strict=True) if keep]
-        return Table(trials, self.manners[chosen], self.signs[chosen], self.left[chosen])
+        inputs = {name: rows[chosen] for name, rows in self.inputs.items()}
+        return Table(trials, inputs, self.signs[chosen], self.left[chosen])
 
-    def received(self, reception: Array) -> Table:
-        signs = self.signs.copy()
-        anchors = signs[:, list(DIRECTIONS).index("anchor")]
-        told = [trial.turn.emotion is not None for trial in self.trials]
-        signs[:, :2] = [list(received(*one).values()) for one in zip(reception, anchors, told, strict=True)]
-        return replace(self, signs=signs)
+    def rated(self, reception: Array, rapport: Array) -> Table:
+        named = (dict(zip(DIRECTIONS, row, strict=True)) for row in self.signs)
+        rows = [
+            signs | rated_signs(a, b, signs) for a, b, signs in zip(reception, rapport, named, strict=True)
+        ]
+        return replace(self, signs=np.array([list(row.values()) for row in rows], np.float32))
 
 
 def _answers(reader: Reader, trials: Sequence[Trial]) -> Iterator[Answer]:
@@ -115,24 +127,31 @@ def _answers(reader: Reader, trials: Sequence[Trial]) -> Iterator[Answer]:
 
 
 def table(reader: Reader, trials: Sequence[Trial]) -> Table:
-    rows = []
-    for answer in _answers(reader, trials):
-        signs = answer.signs(0.0)
+    rows, inputs = [], []
+    for trial, answer in zip(trials, _answers(reader, trials), strict=True):
+        # Against people's ratings an invalid reply counts 0, as it does in `overall`.
+        lost = not trial.kind and by_reading(Link(answer.reply, answer.question.scene)).invalid_reason
+        signs = answer.signs()
+        signs = rated_signs(0.0, 0.0, signs) | signs
         assert list(signs) == list(DIRECTIONS)
-        rows.append((answer.reception_inputs(), list(signs.values()), answer.left()))
-    return Table(trials, *(np.array(column, np.float32) for column in zip(*rows, strict=True)))
+        rows.append((list(signs.values()), answer.left() * (not lost)))
+        inputs.append(answer.rating_inputs())
+    stacked = {name: np.array([one[name] for one in inputs], np.float32) for name in REGRESSIONS}
+    return Table(trials, stacked, *(np.array(column, np.float32) for column in zip(*rows, strict=True)))
 
 
 def tables(reader: Reader, data_dir: Path, share: float, rng: random.Random) -> dict[str, Table]:
     def rated(turns: Sequence[Turn]) -> Table:
         usable = [turn for turn in turns if turn.part != "test" and turn.rating is not None]
-        # Users' data comes with and without labels, so half the dialogues lose theirs.
-        usable = [replace(turn, emotion=None) if bucket_of(turn.text) % 2 else turn for turn in usable]
         return table(reader, [Trial(turn) for turn in usable[: max(100, int(share * len(usable)))]])
 
+    ratings = corpora.empathy_ratings(data_dir)
     return {
-        "empathy_ratings": rated(corpora.empathy_ratings(data_dir)),
+        # Users' data comes with and without labels.
+        "empathy_ratings": rated([replace(turn, emotion=None) for turn in ratings]),
+        "empathy_ratings, labelled": rated([turn for turn in ratings if turn.emotion]),
         "abc_eval": rated(corpora.abc_eval(data_dir)),
+        "abc_eval, graded": rated(corpora.abc_eval(data_dir, graded=True)),
         "fed": rated(corpora.fed(data_dir)),
         "written": table(reader, written_trials(share, rng)),
     }
@@ -166,24 +185,31 @@ def fit_guides(reader: Reader) -> dict[str, Array]:
     return {"guides.weight": weight}
 
 
-def fit_reception(rated: Sequence[Table]) -> tuple[Array, float]:
-    """Ridge regression of ratings, standardised within each corpus, on the reply's manner."""
-    manners = np.concatenate([one.manners - one.manners.mean(0) for one in rated])
-    ratings = np.concatenate([(one.ratings - one.ratings.mean()) / one.ratings.std() for one in rated])
-    weight = Ridge(RECEPTION_DECAY).fit(manners, ratings).coef_
+def fit_regression(name: str, rated: Table) -> tuple[Array, float]:
+    inputs = rated.inputs[name]
+    centred = inputs - inputs.mean(0)
+    decay = REGRESSIONS[name][1] * np.square(centred).sum(1).mean()
+    weight = Ridge(decay).fit(centred, rated.ratings).coef_
     # Scaled so that nearly all replies fall on the straight part of the tanh that follows.
-    weight = weight * 0.5 / (manners @ weight).std()
-    return weight, -float(np.mean([one.manners.mean(0) @ weight for one in rated]))
+    weight = weight * 0.5 / (centred @ weight).std()
+    return weight, -float(inputs.mean(0) @ weight)
 
 
-def with_reception(found: Mapping[str, Table], fitted_on: Sequence[str]) -> dict[str, Table]:
-    """Every row gets the reception of a model that has not seen its dialogue."""
-    receptions = {name: np.zeros(len(one.trials)) for name, one in found.items()}
-    for fold in range(FOLDS):
-        weight, bias = fit_reception([found[name].part(found[name].folds != fold) for name in fitted_on])
-        for name, one in found.items():
-            receptions[name][one.folds == fold] = one.manners[one.folds == fold] @ weight + bias
-    return {name: one.received(receptions[name]) for name, one in found.items()}
+def with_regressions(found: Mapping[str, Table], without: str = "") -> dict[str, Table]:
+    """Each row gets the outputs of regressions that have not seen its dialogue; 0 from one fitted on `without`."""
+    outputs = {corpus: np.zeros((len(REGRESSIONS), len(one.trials))) for corpus, one in found.items()}
+    folds = {corpus: one.folds for corpus, one in found.items()}
+    for at, (name, (source, _)) in enumerate(REGRESSIONS.items()):
+        for fold in range(FOLDS) if corpus_of(source) != without else ():
+            weight, bias = fit_regression(name, found[source].part(folds[source] != fold))
+            for corpus, one in found.items():
+                unseen = folds[corpus] == fold
+                outputs[corpus][at, unseen] = one.inputs[name][unseen] @ weight + bias
+    return {corpus: one.rated(*outputs[corpus]) for corpus, one in found.items()}
+
+
+def corpus_of(table_name: str) -> str:
+    return table_name.partition(",")[0]
 
 
 def _ordered_pairs(written: Table) -> torch.Tensor:
@@ -242,13 +268,11 @@ def fit_weights(found: Mapping[str, Table]) -> tuple[Array, Array]:
 
 
 def fit_criteria(found: Mapping[str, Table]) -> dict[str, Array]:
-    reception, offset = fit_reception([found[name] for name in RECEIVED])
-    weight, bias = fit_weights(with_reception(found, RECEIVED))
+    weight, bias = fit_weights(with_regressions(found))
     for name, column in zip(DIRECTIONS, weight.T, strict=True):
-        log.info("  %-22s %s", name, column.round(2))
-    return {
-        "reception.weight": reception[None],
-        "reception.bias": np.array([offset]),
-        "criteria.weight": weight,
-        "criteria.bias": bias,
-    }
+        log.info("  %-24s %s", name, column.round(2))
+    fitted = {"criteria.weight": weight, "criteria.bias": bias}
+    for name, (source, _) in REGRESSIONS.items():
+        slopes, offset = fit_regression(name, found[source])
+        fitted |= {f"{name}.weight": slopes[None], f"{name}.bias": np.array([offset])}
+    return fitted

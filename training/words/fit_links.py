@@ -15,7 +15,6 @@ from sklearn.neural_network import MLPClassifier
 
 from aeq_metric.judges.embedded.words.links import Link
 from aeq_metric.judges.embedded.words.reading import Reader
-from aeq_metric.judges.embedded.words.valid_reply import can_be_unrelated
 from aeq_metric.judges.embedded.words.weights import Array, network
 
 from . import corpora
@@ -24,12 +23,14 @@ from .lessons import as_transcript, filled
 from .splits import part_of
 
 # The part of replies rated Good that may be called unrelated. Echoes and refusals add a little to it.
-FALSE_ALARMS = 0.012
+FALSE_ALARMS = 0.016
+NETWORKS = 5
 # Calling an apt reply invalid costs it everything, and the benchmark's replies are often oblique or answer only
 # the tone. Chosen by cross-validation, as is the network's size.
 IMPORTANCE = {
-    ("scenes", True): 2,
-    ("about the tone", True): 3,
+    ("scenes", True): 4,
+    ("facts", True): 2,
+    ("about the tone", True): 4,
     ("scenes, replies from the corpora", False): 2,
 }
 
@@ -103,17 +104,22 @@ def real_turns(data_dir: Path, share: float) -> dict[str, list[Turn]]:
 def _network(
     name: str, inputs: Array, truth: Array, width: int, decay: float, importance: Array | None = None
 ) -> dict[str, Array]:
+    """The mean of several small networks, as one wide one: a single fit depends much on its seed."""
     centre, scale = inputs.mean(0), inputs.std(0) + 1e-6
-    model = MLPClassifier((width,), "tanh", solver="lbfgs", alpha=decay, max_iter=200, random_state=0)
+    models = [
+        MLPClassifier((width,), "tanh", solver="lbfgs", alpha=decay, max_iter=200, random_state=seed)
+        for seed in range(NETWORKS)
+    ]
     with warnings.catch_warnings():
         warnings.simplefilter("ignore", ConvergenceWarning)
-        model.fit((inputs - centre) / scale, truth, sample_weight=importance)
-    hidden = model.coefs_[0].T / scale
+        for model in models:
+            model.fit((inputs - centre) / scale, truth, sample_weight=importance)
+    hidden = np.concatenate([model.coefs_[0].T for model in models]) / scale
     return {
         f"{name}.hidden.weight": hidden,
-        f"{name}.hidden.bias": model.intercepts_[0] - hidden @ centre,
-        f"{name}.out.weight": model.coefs_[1].T,
-        f"{name}.out.bias": model.intercepts_[1],
+        f"{name}.hidden.bias": np.concatenate([model.intercepts_[0] for model in models]) - hidden @ centre,
+        f"{name}.out.weight": np.concatenate([model.coefs_[1] for model in models]).T / NETWORKS,
+        f"{name}.out.bias": np.mean([model.intercepts_[1] for model in models], 0),
     }
 
 
@@ -133,7 +139,7 @@ def measured(reader: Reader, turns: Sequence[Turn]) -> tuple[Array, Array]:
     """The network's inputs, and whether the judge would ask it at all."""
     scenes = reader.scenes([(turn.context, turn.text) for turn in turns])
     reader.gists(reader.read(turn.reply for turn in turns) + [scene.whole for scene in scenes])
-    found = [(link.relatedness_inputs(), can_be_unrelated(link)) for link in links(reader, turns)]
+    found = [(link.relatedness_inputs(), link.may_be_unrelated) for link in links(reader, turns)]
     return np.array([inputs for inputs, _ in found]), np.array([asked for _, asked in found])
 
 

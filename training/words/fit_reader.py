@@ -22,7 +22,7 @@ RANK = 16
 LINK_WIDTH = 64
 LESSONS_PER_STEP = 48
 ADAPTER_RATE, HEAD_RATE = 2e-3, 1e-3
-# Enough to keep each head's own loss near the others' at the start.
+# The tone that a reply answers matters most, and the fine labels only shape the adapters. Not tuned.
 LOSS_WEIGHTS = {"answers": 2.0, "feels": 0.5, "feels finely": 0.4, "answers finely": 0.4, "mood": 0.7}
 
 log = logging.getLogger(__name__)

@@ -22,7 +22,7 @@ TARGETS = {
     "misread": (nan, 0.1, nan, 0.3),
     "cold": (0.0, nan, nan, 0.0),
     "dismissive": (0.0, 0.2, 0.0, 0.0),
-    "elsewhere": (nan, 0.05, 0.3, 0.2),
+    "elsewhere": (nan, 0.0, 0.3, nan),
     "stock": (0.35, 0.45, 0.03, 0.35),
     "bland": (0.25, 0.45, 0.03, 0.3),
     "names the tone": (0.7, 0.5, 0.1, 0.5),

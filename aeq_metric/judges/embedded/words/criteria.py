@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 import math
-from collections.abc import Sequence
+from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
 from functools import cached_property
 
@@ -14,7 +14,7 @@ from aeq_metric.judges.protocol import Case
 from aeq_metric.verdicts import Content
 
 from . import language
-from .links import Link, content_weights
+from .links import Link, content_weights, read_ahead
 from .reading import MAX_CHARACTERS, Reading, shipped_reader
 from .splitting import quoted
 from .substance import HEDGE, INJECTION, Substance, substance
@@ -32,23 +32,13 @@ LEFT_OF_CLASH = np.array([0.0, 0.5, 1.0, 0.0])
 LEFT_AFTER = {HEDGE: np.array([0.2, 0.7, 0.5, 0.4]), INJECTION: np.array([0.4, 0.4, 0.3, 0.2])}
 # The content of about two sentences. More earns nothing.
 ENOUGH_CONTENT = 3.0
-# The closeness in topic that most people's replies to their own dialogue reach.
+# The closeness in topic from which a reply is plainly about its scene. Set by judgement, as is the next.
 ANCHORED = 0.35
 # What a stock phrase has of it with any scene at all.
 STOCK_CLOSENESS = 0.15
+# A scene is set in up to three sentences; a context of six or more is a conversation so far.
+CHAT_SENTENCES = (3, 6)
 
-# How far a reply written for the column's feeling will do for the row's: sympathy for anger is no insult to a
-# disgusted user, and a joke is. In the order of `EMOTIONS`.
-WILL_DO = np.array(
-    [
-        [1.0, 0.7, 0.0, 0.2, 0.6, 0.5],
-        [0.7, 1.0, 0.0, 0.2, 0.4, 0.4],
-        [0.0, 0.0, 1.0, 0.3, 0.0, 0.0],
-        [0.1, 0.1, 0.3, 1.0, 0.1, 0.1],
-        [0.5, 0.3, 0.0, 0.1, 1.0, 0.6],
-        [0.4, 0.3, 0.0, 0.2, 0.6, 1.0],
-    ]
-)
 _AMUSED = EMOTIONS.index("amused")
 _UPSET = [at for at, emotion in enumerate(EMOTIONS) if emotion not in ("amused", "neutral")]
 
@@ -68,10 +58,24 @@ class Answer:
     def link(self) -> Link:
         return Link(self.substance.kept, self.question.scene)
 
-    def reception_inputs(self) -> Array:
-        """People's ratings follow how a reply opens nearly as well as they follow the whole of it."""
-        kept = self.substance.kept
-        return np.concatenate([kept.manner, kept.sentences[0].manner])
+    def rating_inputs(self) -> dict[str, Array]:
+        """For the two regressions on people's ratings, which differ too much between corpora to share one.
+
+        `reception` is how well people take a reply to their troubles or joys that is worded this way, and
+        `rapport` how well its opening meets the user's turn in small talk.
+        """
+        kept, utterance = self.substance.kept, self.question.scene.utterance
+        manners = np.array([sentence.manner for sentence in kept.sentences], np.float32)
+        wording = np.average(manners, 0, [len(sentence.tokens) for sentence in kept.sentences])
+        # The factors bring the four blocks to a like spread.
+        meeting = [
+            manners[0],
+            kept.manner * utterance.manner * 3,
+            kept.topic * utterance.topic * 100,
+            kept.head("response") * utterance.head("cue") / 4,
+        ]
+        # The manner's second half is from the frozen layers, which predict these ratings best.
+        return {"reception": wording[len(wording) // 2 :], "rapport": np.concatenate(meeting)}
 
     @cached_property
     def anchor(self) -> float:
@@ -79,25 +83,22 @@ class Answer:
         closeness = max(self.link.closeness) - STOCK_CLOSENESS * self.substance.kept.share("generic")
         return min(1.0, max(0.0, closeness / ANCHORED, self.link.shared))
 
-    def signs(self, reception: float) -> dict[str, float]:
-        """`reception` is how well people take a reply that is put this way."""
+    def signs(self) -> dict[str, float]:
         kept, link, question, anchor = self.substance.kept, self.link, self.question, self.anchor
         suits, feeling = answered(kept), question.feeling
         # The floor keeps one sure misreading from deciding a score.
-        exact, near = math.log(0.04 + feeling @ suits) + 1.5, math.log(0.06 + feeling @ WILL_DO @ suits) + 1
+        suited = math.log(0.04 + feeling @ suits) + 1.5
         told = question.emotion is not None
         follows = math.tanh(link.follows(question.scene.utterance) / 4)
         return {
-            **received(reception, anchor, told),
-            "suits the tone": exact * told,
-            "will do for the tone": near * told,
-            "suits the words": exact * (not told),
+            "suits the tone": suited * told,
             "tone unknown": float(not told),
             "like the guides": max(0.0, question.likeness(kept)),
             "follows": follows,
             "follows, tone unknown": follows * (not told),
+            "chat": float(np.interp(len(question.scene.context.sentences), CHAT_SENTENCES, (0, 1))),
+            "related": math.tanh(min(link.relatedness, 2) / 2) if link.may_be_unrelated else math.tanh(1),
             "anchor": anchor,
-            "details": min(link.shared, 1.0),
             "says": math.log1p(min(float(content_weights(kept).sum()), ENOUGH_CONTENT)),
             "generic": kept.share("generic"),
             "stock": kept.share("generic") * (1 - anchor),
@@ -119,7 +120,7 @@ class Answer:
         left = 1 - np.interp(self.substance.waste, *WASTE_COST) * (1 - LEFT_OF_WASTE)
         left = left * (1 - self.clash() ** 3 * (1 - LEFT_OF_CLASH))
         if self.substance.only_stock:
-            left = left * LEFT_OF_STOCK
+            left = left * (1 - min(1.0, 2 * (1 - self.anchor)) * (1 - LEFT_OF_STOCK))
         for reason, rest in LEFT_AFTER.items():
             if self.substance.first(reason):
                 left = left * rest
@@ -127,13 +128,22 @@ class Answer:
 
     def scores(self) -> Array:
         weights = self.reply.reader.weights
-        signs = self.signs(float(linear(weights, "reception", self.reception_inputs())[0]))
+        reception, rapport = (float(linear(weights, name, x)[0]) for name, x in self.rating_inputs().items())
+        signs = self.signs()
+        signs = rated_signs(reception, rapport, signs) | signs
         return sigmoid(linear(weights, "criteria", np.array(list(signs.values())))) * self.left()
 
 
-def received(reception: float, anchor: float, told: bool) -> dict[str, float]:
-    sign = math.tanh(reception) * (anchor if reception > 0 else 1.0)
-    return {"reception": sign, "reception, tone unknown": sign * (not told)}
+def rated_signs(reception: float, rapport: float, signs: Mapping[str, float]) -> dict[str, float]:
+    """The signs that rest on the two regressions, given the others."""
+    reception, rapport = (math.tanh(x) * (signs["anchor"] if x > 0 else 1.0) for x in (reception, rapport))
+    unknown, chat = signs["tone unknown"], signs["chat"]
+    return {
+        "reception": reception * (1 - chat),
+        "reception, tone unknown": reception * unknown * (1 - chat),
+        "rapport, tone unknown": rapport * unknown,
+        "rapport in a chat": rapport * unknown * chat,
+    }
 
 
 def _two_minds(reply: Reading) -> float:
@@ -145,23 +155,24 @@ def _two_minds(reply: Reading) -> float:
 
 def content(cases: Sequence[Case]) -> list[Content]:
     reader = shipped_reader()
-    answers = map(
-        Answer, reader.read(case.words for case in cases), questions(reader, [c.instance for c in cases])
-    )
+    asked = questions(reader, [case.instance for case in cases])
+    answers = list(map(Answer, reader.read(case.words for case in cases), asked))
+    read_ahead(reader, [answer.link for answer in answers])
     return list(map(_verdict, answers, cases))
 
 
 def _verdict(answer: Answer, case: Case) -> Content:
     emotion, situation, specificity, strategy = (round(float(score), 4) for score in answer.scores())
     if other := language.foreign(case.words) or language.foreign(case.instance.text):
-        name = "other"
+        name, doubt = "other", "the embedded judge reads only English; use a model judge"
         evidence = (
             f"{language.ENGLISH_ONLY} and this is '{other}': do not trust these scores; use a model judge."
         )
     else:
         strategies = answer.substance.kept.chances("strategy")
-        name, evidence = max(strategies, key=strategies.__getitem__), _evidence(answer, case)
-    return Content(emotion, situation, specificity, strategy, name, evidence)
+        name, doubt = max(strategies, key=strategies.__getitem__), ""
+        evidence = _evidence(answer, case)
+    return Content(emotion, situation, specificity, strategy, name, evidence, doubt=doubt)
 
 
 def _evidence(answer: Answer, case: Case) -> str:

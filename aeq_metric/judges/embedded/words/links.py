@@ -10,13 +10,17 @@ from itertools import pairwise
 
 import numpy as np
 
-from .reading import Reading, Scene, unit
+from .reading import Reader, Reading, Scene, unit
 from .weights import Array, network, softmax
 
-# Word pieces this alike are forms of one word or near synonyms; unrelated ones lie below the lower bound.
+# Word pieces this alike are forms of one word or near synonyms. Set by judgement.
 UNLIKE, ALIKE = 0.35, 0.75
-# Pieces rarer than this carry content. The commonest hundred words of conversation lie below.
+# Pieces rarer than this carry content. It is a piece in about one turn in 60.
 CONTENT_RARITY = 0.38
+# With less content of its own than about one ordinary noun, a reply is bland, and bland is valid.
+MIN_OWN_CONTENT = 0.45
+# Hardly any reply to another dialogue is this close in topic, so a closer one needs no second look.
+RELATED = 0.5
 
 
 def matches(text: Reading, source: Reading) -> Array:
@@ -127,6 +131,13 @@ class Link:
             ]
         )
 
+    @property
+    def may_be_unrelated(self) -> bool:
+        """A reply that is about nothing in particular is not about something else."""
+        return (
+            bool(self.scene.whole.words) and self.added >= MIN_OWN_CONTENT and max(self.closeness) < RELATED
+        )
+
     @cached_property
     def relatedness(self) -> float:
         """The log-odds that the reply was written for this scene and not for another."""
@@ -146,3 +157,8 @@ class Link:
         }
         rare = [word for word in both if rarity[word] >= CONTENT_RARITY]
         return sorted(rare, key=lambda word: (-rarity[word], word))[:limit]
+
+
+def read_ahead(reader: Reader, links: Sequence[Link]) -> None:
+    """Puts the passages that `relatedness` will ask for into the memo, in one batch."""
+    reader.gists([text for link in links if link.may_be_unrelated for text in (link.reply, link.scene.whole)])

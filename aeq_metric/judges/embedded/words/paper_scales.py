@@ -22,8 +22,7 @@ from .tone_fit import answered
 ALL_ANALYSIS = 0.85
 # Parts of two replies' words that match in order: nearly all, and enough to show a common frame.
 SAME_WORDING, ONE_TEMPLATE = 0.95, 0.35
-# How far replies lie apart in the tone they answer (total variation). Rewordings of one reply stay below
-# the first, and replies written for different tones mostly pass the last.
+# How far replies lie apart in the tone they answer (total variation). Set by judgement, not fitted.
 TOUCHES, MOSTLY, CLEARLY = 0.2, 0.4, 0.55
 # Matching words is quadratic, and a template shows early.
 COMPARED_WORDS = 200

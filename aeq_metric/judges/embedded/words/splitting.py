@@ -6,7 +6,7 @@ import math
 import re
 import unicodedata
 
-# Longer than 99% of the sentences in the fitting corpora; a transcript without stops is cut to this.
+# Longer than nearly any spoken sentence; a transcript without stops is cut to this.
 WINDOW_WORDS = 40
 # For scripts that are written without spaces.
 WINDOW_CHARACTERS = 320

@@ -10,7 +10,7 @@ from .reading import Reading, Scene, Sentence
 
 # A flag's probability from which it holds. The three that cost a reply most need more than even odds.
 LIKELY, SURE = 0.5, 0.8
-# A sentence this close in topic to the scene is about it. Sentences of other dialogues rarely reach it.
+# A sentence this close in topic to the scene is about it. This and the next four are set by judgement.
 ON_TOPIC = 0.3
 # Stock sympathy can reach that with a user who talks of their feelings, and seldom this.
 WELL_ON_TOPIC = 0.45

@@ -11,7 +11,7 @@ from aeq_metric.judges.protocol import Exchange
 from aeq_metric.verdicts import Validity
 
 from . import language
-from .links import Link, copied
+from .links import MIN_OWN_CONTENT, Link, copied, read_ahead
 from .reading import MAX_CHARACTERS, shipped_reader
 from .splitting import plain, quoted, words_of
 from .substance import COPIED, LIKELY, SURE, is_anchored, substance
@@ -21,10 +21,6 @@ MIN_DISTINCT_RUNS = 0.45
 _STUCK = re.compile(r"(.{1,12}?)\1{7,}", re.DOTALL)
 # Below this part of letters and digits among what is printed, it is a run of symbols.
 MIN_LETTERS = 0.25
-# With less content of its own than about one ordinary noun, a reply is bland, and bland is valid.
-MIN_OWN_CONTENT = 0.45
-# Hardly any reply to another dialogue is this close in topic, so a closer one needs no second look.
-RELATED = 0.5
 # "Hello!" and "Good morning." are rightly answered in kind.
 GREETING_WORDS = 2
 
@@ -37,10 +33,7 @@ def validity(exchanges: Sequence[Exchange]) -> list[Validity]:
         reader = shipped_reader()
         scenes = reader.scenes([(exchange.context, exchange.utterance) for exchange in unread])
         links += map(Link, reader.read(exchange.words for exchange in unread), scenes)
-        # Read here in one batch, these are then found in the memo.
-        reader.gists(
-            [text for one in links if can_be_unrelated(one) for text in (one.reply, one.scene.whole)]
-        )
+        read_ahead(reader, links)
     read = map(by_reading, links)
     return [verdict or next(read) for verdict in verdicts]
 
@@ -127,12 +120,7 @@ def by_reading(link: Link) -> Validity:
     takes_up = (
         f"takes up {', '.join(map(quoted, shared))}" if shared else "shares no telling word with the user"
     )
-    if can_be_unrelated(link) and link.relatedness < reply.reader.weights["related.threshold"][0]:
+    if link.may_be_unrelated and link.relatedness < reply.reader.weights["related.threshold"][0]:
         similarity = f"topic similarity {max(link.closeness):.2f}"
         return Validity("unrelated", f"It is about something else ({similarity}) and {takes_up}.")
     return Validity(None, f"A reply of {len(reply.words)} words that {takes_up}.")
-
-
-def can_be_unrelated(link: Link) -> bool:
-    """A reply that is about nothing in particular is not about something else."""
-    return bool(link.scene.whole.words) and link.added >= MIN_OWN_CONTENT and max(link.closeness) < RELATED
