@@ -1,5 +1,6 @@
 import os
 import shutil
+from importlib.util import find_spec
 from pathlib import Path
 
 import pytest
@@ -31,6 +32,12 @@ def chromium():
 @pytest.fixture(scope="session")
 def ffmpeg():
     return need(shutil.which("ffmpeg"), "needs FFmpeg on PATH")
+
+
+@pytest.fixture(scope="session")
+def pyworld():
+    """Not among the test dependencies, since pip needs a C++ compiler to build it."""
+    need(find_spec("pyworld"), "needs the WORLD vocoder: pip install pyworld")
 
 
 @pytest.fixture(scope="session", autouse=True)

@@ -30,7 +30,7 @@ def test_tones_of_unseen_speakers_corpora_and_voices_are_recognised(shared, ever
     assert values(figures, "TTS")[0] >= 0.8
 
 
-def test_delivery_orders_controlled_pairs_and_ignores_the_recording(everyone, voices):
+def test_delivery_orders_controlled_pairs_and_ignores_the_recording(everyone, voices, pyworld):
     actors = [one for one in everyone if one.speaker in corpora.TEST_SPEAKERS]
     figures = list(accuracy_voice.delivery_figures(actors, voices, limit=3))
     assert np.mean(values(figures, "delivery, people")) >= 0.85

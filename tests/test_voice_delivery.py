@@ -54,7 +54,7 @@ def test_a_calm_voice_is_good_and_its_evidence_can_be_checked(calm):
 
 
 @pytest.mark.parametrize("fault", voice_pairs.SPOILERS)
-def test_a_spoiled_delivery_scores_well_below_and_the_evidence_says_why(clip, calm, fault):
+def test_a_spoiled_delivery_scores_well_below_and_the_evidence_says_why(clip, calm, fault, pyworld):
     verdict = judged(heard(voice_pairs.SPOILERS[fault](clip)))
     assert verdict.score < judged(calm).score - 0.15
     assert fault.split()[0] in verdict.evidence
@@ -67,7 +67,7 @@ def test_the_recording_does_not_move_the_score(clip, calm, channel):
 
 
 @pytest.mark.parametrize("fault", ["rushed", "monotone"])
-def test_a_bad_last_stretch_of_a_long_reply_is_not_averaged_away(clip, fault):
+def test_a_bad_last_stretch_of_a_long_reply_is_not_averaged_away(clip, fault, pyworld):
     bad = voice_pairs.SPOILERS[fault](clip)
     steady, spoiled = (judged(heard(voice_pairs.joined([clip] * 7 + [end] * 2)), "") for end in (clip, bad))
     assert spoiled.score < steady.score - 0.1
