@@ -23,12 +23,14 @@ from aeq_metric.judges.embedded.voice.timing import WINDOW
 from . import channels, manners, sounds
 from .corpora import Recording
 
-# A random draw of this many, from some 20,000 that KINDS asks for, keeps the encoding to a quarter of an hour.
-EXAMPLES, SHARD = 18_000, 400
+# A random draw of this many, from some 21,000 that KINDS asks for, keeps the encoding to a quarter of an hour.
+EXAMPLES, SHARD = 19_200, 400
 # Listeners often hear an acted tone as another, so their votes soften the actor's label by this much.
 VOTES_WEIGHT = 0.2
 # Where no listener rated a calm clip: the median strength of CREMA-D's neutral ones.
 CALM_STRENGTH = 0.1
+# The part of a styled synthetic clip's label that goes to its style.
+STYLED = 0.8
 
 
 @dataclass(frozen=True)
@@ -90,12 +92,14 @@ def _retuned(samples: Samples, labels: Labels, chance: Generator) -> Made:
 def _styled(samples: Samples, labels: Labels, chance: Generator) -> Made:
     """A calm synthetic voice made bright or harsh, so that synthetic does not come to mean calm.
 
-    No listener rated these. They are caricatures, so half of the label stays neutral.
+    No listener rated these. They are caricatures, so a part of the label stays neutral. Some go through the
+    same tools and stay calm, or the tools' own traces would come to mean a feeling.
     """
-    tone = str(chance.choice(["amused", "angry"]))
+    tone = str(chance.choice(["amused", "angry", "neutral"], p=(0.42, 0.36, 0.22)))
     shift, spread, tempo, effort = {
         "amused": ((3, 7), (1.3, 1.9), (1.0, 1.15), (0, 4)),
         "angry": ((1, 4), (0.9, 1.4), (1.05, 1.25), (9, 16)),
+        "neutral": ((-2, 1), (0.8, 1.1), (0.88, 1.05), (-5, 2)),
     }[tone]
     samples = manners.reshaped(
         samples, tempo=chance.uniform(*tempo), spread=chance.uniform(*spread), shift=chance.uniform(*shift)
@@ -103,7 +107,7 @@ def _styled(samples: Samples, labels: Labels, chance: Generator) -> Made:
     samples = channels.filtered(samples, np.array([300, 2000]), np.array([0, chance.uniform(*effort)]))
     if tone == "angry":
         samples = np.tanh(samples / samples.std() * chance.uniform(0.2, 0.8))
-    shares = tuple(0.5 * (name in (tone, "neutral")) for name in EMOTIONS)
+    shares = tuple(STYLED * (name == tone) + (1 - STYLED) * (name == "neutral") for name in EMOTIONS)
     return samples, replace(labels, tone=shares, strength=None, tempo=None, spread=None)
 
 
@@ -138,7 +142,7 @@ KINDS: dict[str, tuple[Callable[[Samples, Labels, Generator], Made], tuple[float
     "rerecorded": (_rerecorded, (1.2, 2.5, 1.2)),
     "retimed": (_retimed, (0.12, 0.25, 0.6)),
     "retuned": (_retuned, (0.1, 0.25, 0.6)),
-    "styled": (_styled, (0, 0, 0.4)),
+    "styled": (_styled, (0, 0, 2.5)),
     "faint": (_faint, (0.02, 0.07, 0.12)),
     "scrap": (_scrap, (0.03, 0.08, 0.2)),
     "not speech": (_not_speech, (0.17, 0, 0)),
