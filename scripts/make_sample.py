@@ -22,7 +22,8 @@ from sample_voices import STYLES, load_voice, speak
 TEXTS = Path(__file__).resolve().parent / "sample"
 EMOTIONS = ("angry", "disgusted", "amused", "neutral")
 USER_VOICES = ("john", "ljspeech")
-REPLY_VOICE = "kristin"
+# Not a voice that the judge was fitted on. In kristin, the other such voice, it hears every style as neutral.
+REPLY_VOICE = "bryce"
 SOURCE = "sample (synthetic)"
 
 
