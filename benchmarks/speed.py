@@ -47,7 +47,7 @@ def audio(runs: Runs) -> Iterator[Line]:
 
 def text(runs: Runs) -> Iterator[Line]:
     together, singly = (runs.job(f"text-{how}")["seconds"] for how in ("together", "singly"))
-    found = f"{together:.1f} s, against {singly:.1f} s a call at a time: {singly / together:.1f}×"
+    found = f"{together:.1f} s, against {singly:.1f} s a call at a time: {singly / together:.2f}×"
     yield (
         f"{len(runs.replies)} text replies, models loaded, validity and content",
         found,

@@ -9,10 +9,9 @@ from pathlib import Path
 
 import pytest
 import typer
+from aeq_space.commands import app
 from command_line import aeq
 from conftest import ROOT
-
-from aeq_space.commands import app
 
 FOLDERS = ("docs", "aeq_bench_dataset", "aeq_metric", "space", "training")
 PAGES = [ROOT / "README.md", *(page for folder in FOLDERS for page in sorted((ROOT / folder).rglob("*.md")))]

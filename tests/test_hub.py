@@ -33,7 +33,10 @@ def test_the_dataset_and_each_metric_load_from_their_folders(laid_out, tmp_path)
 @pytest.mark.parametrize("name", ["aeq-bench", "aeq_metric"])
 def test_a_space_runs_on_its_own_copy_of_the_packages(name, laid_out):
     folder = laid_out / "spaces" / name
-    script = "import app, aeq_bench_dataset as d, aeq_metric as m, aeq_space as s; print(d.__file__, m.__file__, s.__file__)"
+    script = (
+        "import app, aeq_bench_dataset as d, aeq_metric as m, aeq_space as s;"
+        "print(d.__file__, m.__file__, s.__file__)"
+    )
     found = subprocess.run([sys.executable, "-B", "-c", script], cwd=folder, capture_output=True, text=True)
     assert [path.startswith(str(folder)) for path in found.stdout.split()] == [True] * 3, found.stderr
     needed = (folder / "requirements.txt").read_text().split()

@@ -93,6 +93,7 @@ def _content(verdicts: dict[str, Content]) -> Content:
         strategy_name=_commonest([verdict.strategy_name for verdict in verdicts.values()]),
         evidence=_evidence(verdicts),
         panel={name: verdict.score for name, verdict in verdicts.items()},
+        doubt=next((verdict.doubt for verdict in verdicts.values() if verdict.doubt), ""),
     )
 
 
