@@ -23,7 +23,7 @@ def engine(precision):
 
 @pytest.fixture(scope="module")
 def passage():
-    clip = Clip(Path(aeq_metric.path()) / "demo" / "attentive" / "audio" / "train_angry.ogg")
+    clip = Clip(Path(aeq_metric.path()) / "demo" / "attentive" / "audio" / "parcel_neutral.ogg")
     return passages(clip.samples())[0]
 
 
