@@ -1,5 +1,6 @@
 """The app in headless Chromium, as `python app.py` serves it beside three result folders."""
 
+import contextlib
 import json
 import shutil
 import sys
@@ -169,8 +170,13 @@ def test_a_visitor_brings_their_own_utterance_and_can_use_the_microphone(page, t
     expect(recorder).to_contain_text("0:01")
     recorder.get_by_role("button", name="Stop").first.click()
     expect(recorder.get_by_role("button", name="Play", exact=True)).to_be_visible()
-    score()
-    expect(verdict.locator(".player")).to_be_visible()
+    # The recorder shows Play while its upload is still on the way, and nothing on the page marks the end of that.
+    for _ in range(20):
+        score()
+        with contextlib.suppress(AssertionError):
+            expect(verdict.locator(".player")).to_be_visible(timeout=8_000)
+            break
+    expect(verdict.locator(".player")).to_be_visible(timeout=8_000)
 
 
 def test_an_uploaded_system_joins_for_its_visitor_alone_after_a_bad_file(page, browser, server, tmp_path):
