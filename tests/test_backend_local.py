@@ -197,7 +197,9 @@ def test_aeq_run_collects_an_omni_models_speech_and_it_can_sit_as_a_judge(folder
     scored = runner.invoke(app, ["score", run, *judging, "--out", result, *some])
     summary = json.loads((tmp_path / "result" / "summary.json").read_text(encoding="utf-8"))
     assert (scored.exit_code, summary["content"], summary["complete"]) == (1, None, False)
-    assert summary["usage"]["calls"] == 2 * summary["states"]["validity"]["unscored"]
+    # Random weights may answer two tones alike, and validity is then one question.
+    items = map(json.loads, (tmp_path / "result" / "items.jsonl").read_bytes().splitlines())
+    assert summary["usage"]["calls"] == 2 * len({item["reply"] for item in items if item["valid"] is None})
 
 
 def test_what_a_model_can_do_is_known_without_loading_torch(folder_of):
