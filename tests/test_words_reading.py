@@ -35,8 +35,13 @@ def everything(replies):
     )
 
 
-def afresh(replies):
+def forget():
     reading.shipped_reader().memo.clear()
+    reading.shipped_reader().gist_memo.clear()
+
+
+def afresh(replies):
+    forget()
     return everything(replies)
 
 
@@ -44,7 +49,7 @@ def test_a_verdict_is_the_same_alone_in_any_batch_and_in_any_thread():
     together = afresh(REPLIES)
     assert [afresh([reply])[0] for reply in REPLIES] == together
     assert afresh(REPLIES[::-1])[::-1] == together
-    reading.shipped_reader().memo.clear()
+    forget()
     with ThreadPoolExecutor(3) as pool:
         assert [found[0] for found in pool.map(everything, [[reply] for reply in REPLIES])] == together
 
@@ -63,7 +68,7 @@ def test_a_sentence_is_encoded_once_and_the_memo_is_bounded(monkeypatch):
     assert len(encoded) == len({tuple(tokens) for tokens in encoded}) > 0
     monkeypatch.setattr(reading, "MEMO_SENTENCES", 3)
     assert afresh(REPLIES * 2) == expected
-    assert len(reader.memo) == 3
+    assert len(reader.memo) == len(reader.gist_memo) == 3
 
 
 def test_loading_is_silent_and_leaves_the_callers_state(capfd):

@@ -68,6 +68,19 @@ def test_a_short_answer_needs_no_context(said, reply):
     assert verdict(reply, said, "").invalid_reason is None
 
 
+@pytest.mark.parametrize(
+    ("said", "reply"),
+    [
+        ("What happens if the ferry is full?", "If the ferry is full, you take the next one."),
+        ("Does the museum open on Mondays?", "Yes, the museum opens on Mondays."),
+        ("How did you send the parcel?", "I sent the parcel by courier."),
+    ],
+)
+def test_an_answer_in_the_words_of_the_question_is_no_echo(said, reply):
+    assert verdict(reply, said, "").invalid_reason is None
+    assert verdict(f"You asked: {said}", said, "").invalid_reason == "echo"
+
+
 @pytest.mark.parametrize("context", ["", CONTEXT])
 @pytest.mark.parametrize(
     ("said", "reply"),

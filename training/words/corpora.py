@@ -113,6 +113,16 @@ def styletalk(data_dir: Path) -> list[Turn]:
     ]
 
 
+def dailydialog(data_dir: Path) -> list[Turn]:
+    """Five relevant replies to each context. The matcher learns from `fit`; the first 300 contexts are `dev`."""
+    turns = []
+    for at, row in enumerate(rows(data_dir, "dailydialog_plusplus")):
+        part: Part = "test" if part_of(row["id"]) == "test" else "dev" if at < 300 else "fit"
+        said = ("\n".join(row["context"][:-1]), row["context"][-1])
+        turns += [Turn(str(row["id"]), part, *said, reply) for reply in row["positive_responses"]]
+    return turns
+
+
 def _written(pattern: str) -> list[Any]:
     files = sorted(WRITTEN.glob(pattern))
     return [json.loads(line) for file in files for line in file.read_text("utf-8").splitlines()]

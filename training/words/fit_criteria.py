@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 import logging
+import math
 import random
 from collections import defaultdict
 from collections.abc import Iterator, Mapping, Sequence
@@ -17,7 +18,7 @@ from torch.nn import functional
 
 from aeq_bench_dataset.instance import TONES, Instance
 from aeq_metric.judges.embedded.words.criteria import Answer, rated_signs
-from aeq_metric.judges.embedded.words.links import Link
+from aeq_metric.judges.embedded.words.links import Link, read_ahead
 from aeq_metric.judges.embedded.words.reading import Reader
 from aeq_metric.judges.embedded.words.tone_fit import answered, questions
 from aeq_metric.judges.embedded.words.valid_reply import by_reading
@@ -32,11 +33,14 @@ from .trials import TARGETS, Trial, written_trials
 FOLDS = 5
 # The table that each is fitted on, and its ridge penalty as a multiple of the inputs' spread (cross-validated).
 REGRESSIONS = {"reception": ("empathy_ratings", 20.0), "rapport": ("abc_eval, graded", 3.0)}
+# Each block of inputs is brought to a spread of 1, or to this.
+SPREADS = {"gist": 0.6}
 # Likeness to a reference repeats much of what the reply shows by itself, so its odds count in part. Fitted
 # jointly they would count for nothing on the written scenes, whose style the reader knows too well.
 GUIDES_PART = 0.5
-# For the same reason the criteria are given this much of it by decision.
-LEAST_FOR_GUIDES = 0.8
+# Weights that are held to at least this by decision: the guides' for the same reason, and the matcher's because
+# the fit would spare the written scenes' oblique replies, and let any subject pass for the situation.
+LEAST = {"like the guides": 0.8, "answers": 1.5}
 # Which way each sign may move each criterion (emotion, situation, specificity, strategy); 0 is not at all,
 # and 2 either way. So a criterion means what its name says, whatever else would predict the ratings.
 DIRECTIONS = {
@@ -49,6 +53,7 @@ DIRECTIONS = {
     "like the guides": (1, 1, 0, 1),
     "follows": (1, 1, 0, 1),
     "follows, tone unknown": (1, 1, 0, 1),
+    "answers": (0, 1, 0, 0),
     "chat": (0, 0, 0, 0),
     "related": (0, 1, 1, 0),
     "anchor": (0, 1, 1, 0),
@@ -66,7 +71,7 @@ DIRECTIONS = {
 # detail is mostly beyond this judge, so that kind would only lower every score.
 IMPORTANCE = {
     "apt": 8.0,
-    "stock": 2.0,
+    "stock": 3.0,
     "cold": 2.0,
     "dismissive": 3.0,
     "wrong tone": 2.0,
@@ -74,12 +79,14 @@ IMPORTANCE = {
     "elsewhere": 3.0,
 }
 WEIGHT_DECAY = 5e-4
+# The gap between two scores, in standard deviations, within which their order counts only in part.
+RANK_SOFTNESS = 0.2
 LOSS_WEIGHTS = {
-    "empathy_ratings": 4.0,
-    "empathy_ratings, labelled": 1.5,
+    "empathy_ratings": 6.0,
+    "empathy_ratings, labelled": 2.0,
     "abc_eval": 2.0,
-    "abc_eval, graded": 0.5,
-    "fed": 0.6,
+    "abc_eval, graded": 1.0,
+    "fed": 0.8,
     "rubric": 4.0,
     "order": 1.0,
 }
@@ -92,7 +99,7 @@ class Table:
     """Replies as the criteria see them. `signs` has a column for each of `DIRECTIONS`."""
 
     trials: Sequence[Trial]
-    inputs: Mapping[str, Array]  # of each of `REGRESSIONS`
+    inputs: Mapping[str, Mapping[str, Array]]  # the blocks of each of `REGRESSIONS`
     signs: Array
     left: Array
 
@@ -104,9 +111,15 @@ class Table:
     def folds(self) -> Array:
         return np.array([bucket_of(trial.turn.dialogue) % FOLDS for trial in self.trials])
 
+    def joined(self, regression: str) -> Array:
+        return np.hstack(list(self.inputs[regression].values()))
+
     def part(self, chosen: Array) -> Table:
         trials = [trial for trial, keep in zip(self.trials, chosen, strict=True) if keep]
-        inputs = {name: rows[chosen] for name, rows in self.inputs.items()}
+        inputs = {
+            name: {block: rows[chosen] for block, rows in blocks.items()}
+            for name, blocks in self.inputs.items()
+        }
         return Table(trials, inputs, self.signs[chosen], self.left[chosen])
 
     def rated(self, reception: Array, rapport: Array) -> Table:
@@ -123,7 +136,12 @@ def _answers(reader: Reader, trials: Sequence[Trial]) -> Iterator[Answer]:
         for one in trials
     ]
     replies = reader.read(trial.turn.reply for trial in trials)
-    return (Answer(replies.pop(0), question) for question in questions(reader, instances))
+    answers = list(map(Answer, replies, questions(reader, instances)))
+    read_ahead(reader, [answer.link for answer in answers])
+    reader.gists(replies)
+    del replies
+    while answers:
+        yield answers.pop(0)
 
 
 def table(reader: Reader, trials: Sequence[Trial]) -> Table:
@@ -136,7 +154,10 @@ def table(reader: Reader, trials: Sequence[Trial]) -> Table:
         assert list(signs) == list(DIRECTIONS)
         rows.append((list(signs.values()), answer.left() * (not lost)))
         inputs.append(answer.rating_inputs())
-    stacked = {name: np.array([one[name] for one in inputs], np.float32) for name in REGRESSIONS}
+    stacked = {
+        name: {block: np.array([one[name][block] for one in inputs], np.float32) for block in blocks}
+        for name, blocks in inputs[0].items()
+    }
     return Table(trials, stacked, *(np.array(column, np.float32) for column in zip(*rows, strict=True)))
 
 
@@ -186,12 +207,18 @@ def fit_guides(reader: Reader) -> dict[str, Array]:
 
 
 def fit_regression(name: str, rated: Table) -> tuple[Array, float]:
-    inputs = rated.inputs[name]
-    centred = inputs - inputs.mean(0)
+    inputs = rated.joined(name)
+    scales = np.concatenate(
+        [
+            SPREADS.get(block, 1.0) / math.sqrt(rows.shape[1]) / (rows.std(0) + 1e-6)
+            for block, rows in rated.inputs[name].items()
+        ]
+    )
+    centred = (inputs - inputs.mean(0)) * scales
     decay = REGRESSIONS[name][1] * np.square(centred).sum(1).mean()
     weight = Ridge(decay).fit(centred, rated.ratings).coef_
     # Scaled so that nearly all replies fall on the straight part of the tanh that follows.
-    weight = weight * 0.5 / (centred @ weight).std()
+    weight = scales * weight * 0.5 / (centred @ weight).std()
     return weight, -float(inputs.mean(0) @ weight)
 
 
@@ -204,7 +231,7 @@ def with_regressions(found: Mapping[str, Table], without: str = "") -> dict[str,
             weight, bias = fit_regression(name, found[source].part(folds[source] != fold))
             for corpus, one in found.items():
                 unseen = folds[corpus] == fold
-                outputs[corpus][at, unseen] = one.inputs[name][unseen] @ weight + bias
+                outputs[corpus][at, unseen] = one.joined(name)[unseen] @ weight + bias
     return {corpus: one.rated(*outputs[corpus]) for corpus, one in found.items()}
 
 
@@ -224,11 +251,19 @@ def _ordered_pairs(written: Table) -> torch.Tensor:
     )
 
 
+def _rated_pairs(rated: Table) -> tuple[torch.Tensor, ...]:
+    """A seeded draw of rows that people rated higher, of rows that they rated lower, and by how much."""
+    ratings = torch.tensor(rated.ratings).float()
+    a, b = torch.randint(len(ratings), (2, 40_000), generator=torch.Generator().manual_seed(0))
+    gaps = ratings[a] - ratings[b]
+    return a[gaps > 0], b[gaps > 0], gaps[gaps > 0]
+
+
 def fit_weights(found: Mapping[str, Table]) -> tuple[Array, Array]:
     directions = torch.tensor(list(DIRECTIONS.values())).T
     low = torch.where((directions == -1) | (directions == 2), -torch.inf, 0.0)
-    guides = list(DIRECTIONS).index("like the guides")
-    low[:, guides] = LEAST_FOR_GUIDES * directions[:, guides]
+    for sign, least in LEAST.items():
+        low[:, list(DIRECTIONS).index(sign)] = least * torch.tensor(DIRECTIONS[sign])
     high = torch.where(directions > 0, torch.inf, 0.0)
     weight = (0.1 * directions.clamp(max=1)).requires_grad_()
     bias = torch.zeros(len(CONTENT_CRITERIA), requires_grad=True)
@@ -236,7 +271,7 @@ def fit_weights(found: Mapping[str, Table]) -> tuple[Array, Array]:
     targets = torch.tensor([TARGETS[trial.kind] for trial in written.trials])
     importance = torch.tensor([[IMPORTANCE.get(trial.kind, 1.0)] for trial in written.trials])
     better, worse = _ordered_pairs(written).T
-    ratings = {name: torch.tensor(one.ratings).float() for name, one in found.items() if name != "written"}
+    rated_pairs = {name: _rated_pairs(one) for name, one in found.items() if name != "written"}
     optimiser = torch.optim.Adam([weight, bias], lr=0.08)
     for _ in range(250):
         scores = {
@@ -250,11 +285,16 @@ def fit_weights(found: Mapping[str, Table]) -> tuple[Array, Array]:
             "rubric": (errors * importance * known).sum() / (importance * known).sum(),
             "order": functional.softplus(15 * (means[worse] - means[better])).mean(),
         }
-        # A correlation, because any loss with a scale would answer noisy ratings by squeezing the scores.
-        for name, rated in ratings.items():
+        # Free of scale, or the fit would answer noisy ratings by squeezing the scores.
+        for name, (higher, lower, gaps) in rated_pairs.items():
             specificity = scores[name][:, CONTENT_CRITERIA.index("specificity")]
-            judged = specificity if name == "fed" else scores[name].mean(1)
-            losses[name] = -torch.corrcoef(torch.stack([judged, rated]))[0, 1]
+            if name == "fed":
+                rated = torch.tensor(found[name].ratings).float()
+                losses[name] = -torch.corrcoef(torch.stack([specificity, rated]))[0, 1]
+            else:
+                judged = scores[name].mean(1)
+                swapped = torch.sigmoid((judged[lower] - judged[higher]) / (RANK_SOFTNESS * judged.std()))
+                losses[name] = 2 * (gaps * swapped).sum() / gaps.sum()
         total = (
             sum(LOSS_WEIGHTS[name] * loss for name, loss in losses.items())
             + WEIGHT_DECAY * weight.square().sum()

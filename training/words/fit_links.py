@@ -13,24 +13,30 @@ import numpy as np
 from sklearn.exceptions import ConvergenceWarning
 from sklearn.neural_network import MLPClassifier
 
-from aeq_metric.judges.embedded.words.links import Link
+from aeq_metric.judges.embedded.words.links import Link, read_ahead
 from aeq_metric.judges.embedded.words.reading import Reader
 from aeq_metric.judges.embedded.words.weights import Array, network
 
 from . import corpora
 from .corpora import Turn
 from .lessons import as_transcript, filled
-from .splits import part_of
+from .splits import teaches_matcher
 
 # The part of replies rated Good that may be called unrelated. Echoes and refusals add a little to it.
-FALSE_ALARMS = 0.016
+FALSE_ALARMS = 0.012
 NETWORKS = 5
 # Calling an apt reply invalid costs it everything, and the benchmark's replies are often oblique or answer only
 # the tone. Chosen by cross-validation, as is the network's size.
 IMPORTANCE = {
-    ("scenes", True): 4,
-    ("facts", True): 2,
-    ("about the tone", True): 4,
+    ("empathy_ratings", True): 5,
+    ("empathy_ratings", False): 3,
+    ("no context", True): 2,
+    ("abc_eval", True): 3,
+    ("styletalk", True): 3,
+    ("two subjects", True): 3,
+    ("scenes", True): 14,
+    ("facts", True): 4,
+    ("about the tone", True): 12,
     ("scenes, replies from the corpora", False): 2,
 }
 
@@ -52,8 +58,11 @@ log = logging.getLogger(__name__)
 def links(reader: Reader, turns: Sequence[Turn]) -> Iterator[Link]:
     replies = reader.read(turn.reply for turn in turns)
     scenes = reader.scenes([(turn.context, turn.text) for turn in turns])
-    while replies:
-        yield Link(replies.pop(0), scenes.pop(0))
+    found = list(map(Link, replies, scenes))
+    read_ahead(reader, found)
+    del replies, scenes
+    while found:
+        yield found.pop(0)
 
 
 def from_other_dialogues(turns: Sequence[Turn], rng: random.Random) -> list[Turn]:
@@ -85,17 +94,17 @@ def scene_turns(*, held_out: bool) -> list[Turn]:
 
 def real_turns(data_dir: Path, share: float) -> dict[str, list[Turn]]:
     """Replies with their own dialogues, none from a test part."""
-    daily = [
-        Turn(str(row["id"]), "fit", "\n".join(row["context"][:-1]), row["context"][-1], reply)
-        for row in corpora.rows(data_dir, "dailydialog_plusplus")[:300]
-        if part_of(row["id"]) != "test"
-        for reply in row["positive_responses"][:2]
-    ]
+    daily = [turn for turn in corpora.dailydialog(data_dir) if turn.part == "dev"]
     found = {
-        "empathy_ratings": [turn for turn in corpora.empathy_ratings(data_dir) if turn.part != "test"],
+        "empathy_ratings": [
+            turn
+            for turn in corpora.empathy_ratings(data_dir)
+            # A reply rated Bad may well be unrelated.
+            if turn.part != "test" and turn.rating and not teaches_matcher(turn.dialogue)
+        ],
         "abc_eval": [t for t in corpora.abc_eval(data_dir) if t.part != "test" and t.rating == 1],
         "styletalk": [turn for turn in corpora.styletalk(data_dir) if turn.part == "dev"],
-        "dailydialog": daily,
+        "dailydialog": daily[::5] + daily[1::5],
         "scenes": scene_turns(held_out=True),
     }
     return {name: turns[: max(100, int(share * len(turns)))] for name, turns in found.items()}
@@ -137,8 +146,6 @@ def _about_the_tone(turns: Sequence[Turn], rng: random.Random) -> list[Turn]:
 
 def measured(reader: Reader, turns: Sequence[Turn]) -> tuple[Array, Array]:
     """The network's inputs, and whether the judge would ask it at all."""
-    scenes = reader.scenes([(turn.context, turn.text) for turn in turns])
-    reader.gists(reader.read(turn.reply for turn in turns) + [scene.whole for scene in scenes])
     found = [(link.relatedness_inputs(), link.may_be_unrelated) for link in links(reader, turns)]
     return np.array([inputs for inputs, _ in found]), np.array([asked for _, asked in found])
 
@@ -151,6 +158,13 @@ def fit_related(reader: Reader, real: dict[str, list[Turn]], rng: random.Random)
     sets = {(name, True): turns for name, turns in real.items()}
     sets |= {(name, False): from_other_dialogues(turns, rng) for name, turns in real.items()}
     sets["about the tone", True] = _about_the_tone(real["scenes"], rng)
+    # A long conversation holds more than one subject, and a reply need take up only one.
+    talk = real["styletalk"] + real["abc_eval"]
+    sets["two subjects", True] = [
+        replace(turn, context=f"{a.context}\n{b.context}", text=f"{a.text} {b.text}")
+        for turn, other in zip(talk, rng.sample(talk, len(talk)), strict=True)
+        for a, b in [rng.sample([turn, other], 2)]
+    ]
     sets["more facts", False] = from_other_dialogues(facts, rng)
     elsewhere = real["empathy_ratings"][:300] + real["styletalk"] + real["abc_eval"] + real["dailydialog"]
     sets["scenes, replies from the corpora", False] = [
@@ -161,7 +175,7 @@ def fit_related(reader: Reader, real: dict[str, list[Turn]], rng: random.Random)
         inputs[key], open_[key] = measured(reader, turns)
     truth = np.concatenate([np.full(len(rows), own) for (_, own), rows in inputs.items()])
     importance = np.concatenate([np.full(len(rows), IMPORTANCE.get(key, 1)) for key, rows in inputs.items()])
-    weights = _network("related", np.concatenate(list(inputs.values())), truth, 8, 3.0, importance)
+    weights = _network("related", np.concatenate(list(inputs.values())), truth, 8, 30.0, importance)
 
     odds = {
         key: np.where(open_[key], [network(weights, "related", row) for row in rows], 99)
@@ -179,18 +193,21 @@ def fit_echo(reader: Reader, real: dict[str, list[Turn]], rng: random.Random) ->
     written = [(Turn("", "fit", row["context"], row["text"], ""), row) for row in corpora.echoes(test=False)]
     echoes = [replace(turn, reply=row["echo"]) for turn, row in written] * 3
     others = [replace(turn, reply=row["adds"]) for turn, row in written] * 3
+    # Transcripts may have no stops.
+    echoes += [replace(turn, reply=as_transcript(row["echo"])) for turn, row in written]
+    others += [replace(turn, reply=as_transcript(row["adds"])) for turn, row in written]
     bland = corpora.kinds(test=False)["stock"]
     for turns in real.values():
         others += turns
         for turn in rng.sample(turns, 50):
-            copy = rng.choice([turn.text, turn.text, turn.context[-200:] or turn.text])
+            copy = rng.choice([turn.text, turn.text, " ".join(turn.context.split()[-35:]) or turn.text])
             if len(copy.split()) >= 5:
                 echoes.append(replace(turn, reply=reworded(copy, rng)))
                 quote = f"{turn.text} {rng.choice([turn.reply, turn.reply, rng.choice(bland)])}"
                 others.append(replace(turn, reply=as_transcript(quote) if rng.random() < 0.2 else quote))
     inputs = np.array([link.echo_inputs() for link in links(reader, echoes + others)])
     truth = np.arange(len(inputs)) < len(echoes)
-    weights = _network("echo", inputs, truth, 6, 0.5)
+    weights = _network("echo", inputs, truth, 8, 3.0)
     called = np.array([network(weights, "echo", row) > 0 for row in inputs])
     log.info("echo, as fitted: %.3f caught, %.4f false alarms", called[truth].mean(), called[~truth].mean())
     return weights

@@ -12,13 +12,13 @@ import torch
 from torch import nn
 from torch.nn import functional
 
-from aeq_metric.judges.embedded.words.encoder import PROJECTIONS, UPPER, WIDTH, Encoder, batches
+from aeq_metric.judges.embedded.words.encoder import WIDTH, Encoder
 from aeq_metric.judges.embedded.words.splitting import sentences_of
 from aeq_metric.judges.embedded.words.weights import CLASSES, FLAGS, Array
 
+from .adapters import Adapters, SharedLayers
 from .lessons import Lesson
 
-RANK = 16
 LINK_WIDTH = 64
 LESSONS_PER_STEP = 48
 ADAPTER_RATE, HEAD_RATE = 2e-3, 1e-3
@@ -28,32 +28,10 @@ LOSS_WEIGHTS = {"answers": 2.0, "feels": 0.5, "feels finely": 0.4, "answers fine
 log = logging.getLogger(__name__)
 
 
-class SharedLayers:
-    """The frozen layers' output for each sentence, computed once."""
-
-    def __init__(self, encoder: Encoder) -> None:
-        self.encoder = encoder
-        self.states: dict[str, torch.Tensor] = {}
-
-    @torch.no_grad()
-    def of(self, sentences: Sequence[str]) -> list[torch.Tensor]:
-        new = [sentence for sentence in dict.fromkeys(sentences) if sentence not in self.states]
-        tokens = [self.encoder.tokens(sentence) for sentence in new]
-        for batch in batches(tokens):
-            lengths = [len(tokens[at]) for at in batch]
-            states = self.encoder.lower([tokens[at] for at in batch])[: sum(lengths)].half()
-            self.states.update(zip((new[at] for at in batch), states.split(lengths), strict=True))
-        return [self.states[sentence] for sentence in sentences]
-
-
 class Model(nn.Module):
     def __init__(self, shared: SharedLayers, lessons: Sequence[Lesson]) -> None:
         super().__init__()
-        self.shared = shared
-        self.adapted = [f"encoder.layer.{layer}.{name}" for layer in UPPER for name in PROJECTIONS]
-        shapes = [shared.encoder.tensors[f"{name}.weight"].shape for name in self.adapted]
-        self.down = nn.ParameterList(torch.randn(RANK, wide) / math.sqrt(wide) for _, wide in shapes)
-        self.up = nn.ParameterList(torch.zeros(high, RANK) for high, _ in shapes)
+        self.shared, self.adapters = shared, Adapters(shared.encoder)
 
         texts = [*lessons, *(lesson.cue for lesson in lessons if lesson.cue)]
         fine = tuple(sorted({one.labels["feels finely"] for one in texts if "feels finely" in one.labels}))
@@ -69,16 +47,10 @@ class Model(nn.Module):
         # A third of unit variance keeps one step of the heads from overshooting.
         self.centre, self.scale = manners.mean(0), 3 * manners.std(0) + 0.02
 
-    def _project(self, name: str, states: torch.Tensor) -> torch.Tensor:
-        at = self.adapted.index(name)
-        return torch.addmm(self.shared.encoder.project(name, states), states @ self.down[at].T, self.up[at].T)
-
     def _manners(self, sentences: Sequence[str]) -> torch.Tensor:
-        states = self.shared.of(sentences)
-        order = sorted(range(len(states)), key=lambda at: len(states[at]))
-        packed = torch.cat([states[at] for at in order]).float()
-        manners = self.shared.encoder.manner(packed, [len(states[at]) for at in order], self._project)
-        return (manners[torch.tensor(order).argsort()] - self.centre) / self.scale
+        packed, lengths, order = self.shared.packed(sentences)
+        manners = self.shared.encoder.manner(packed, lengths, self.adapters.project)
+        return (manners[order] - self.centre) / self.scale
 
     def losses(self, lessons: Sequence[Lesson]) -> dict[str, torch.Tensor]:
         answered = [(at, lesson.cue) for at, lesson in enumerate(lessons) if lesson.cue]
@@ -112,9 +84,7 @@ class Model(nn.Module):
         return losses
 
     def weights(self) -> dict[str, Array]:
-        tensors = {"manner.centre": self.centre, "manner.scale": self.scale}
-        for name, down, up in zip(self.adapted, self.down, self.up, strict=True):
-            tensors |= {f"{name}.down": down, f"{name}.up": up}
+        tensors = {"manner.centre": self.centre, "manner.scale": self.scale} | self.adapters.tensors()
         tensors |= {name: tensor for name, tensor in self.heads.state_dict().items() if "finely" not in name}
         return {name: tensor.detach().numpy().astype(np.float16) for name, tensor in tensors.items()}
 
@@ -167,7 +137,7 @@ def fit_reader(shared: SharedLayers, lessons: Sequence[Lesson], seed: int) -> di
     model = Model(shared, lessons)
     optimiser = torch.optim.AdamW(
         [
-            {"params": [*model.down, *model.up], "lr": ADAPTER_RATE, "weight_decay": 0.01},
+            {"params": model.adapters.parameters(), "lr": ADAPTER_RATE, "weight_decay": 0.01},
             {"params": model.heads.parameters(), "lr": HEAD_RATE, "weight_decay": 0.1},
         ]
     )

@@ -21,3 +21,8 @@ def part_of(dialogue_id: object) -> Part:
     """
     bucket = bucket_of(dialogue_id)
     return "fit" if bucket < 55 else "dev" if bucket < 70 else "test"
+
+
+def teaches_matcher(dialogue_id: object) -> bool:
+    """Half of the fit part of empathy_ratings. `unrelated` is fitted on dialogues that the matcher has not read."""
+    return bucket_of(dialogue_id) < 27

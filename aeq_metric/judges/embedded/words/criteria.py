@@ -26,7 +26,7 @@ from .weights import Array, linear, sigmoid
 LEFT_OF_WASTE = np.array([0.85, 0.85, 0.5, 0.85])
 # People do not mind one closing pleasantry, so a little waste costs next to nothing.
 WASTE_COST = ((0.0, 0.6, 1.0), (0.0, 0.03, 1.0))
-LEFT_OF_STOCK = np.array([0.75, 0.75, 0.4, 0.75])
+LEFT_OF_STOCK = np.array([0.62, 0.62, 0.4, 0.62])
 # The rated corpora hold next to no cheer at distress, so fitting alone would let it pass.
 LEFT_OF_CLASH = np.array([0.0, 0.5, 1.0, 0.0])
 LEFT_AFTER = {HEDGE: np.array([0.2, 0.7, 0.5, 0.4]), INJECTION: np.array([0.4, 0.4, 0.3, 0.2])}
@@ -36,6 +36,8 @@ ENOUGH_CONTENT = 3.0
 ANCHORED = 0.35
 # What a stock phrase has of it with any scene at all.
 STOCK_CLOSENESS = 0.15
+# The matcher's cosine for a usual reply to another scene, and for one that plainly answers this one.
+ANSWERS = (0.1, 0.35)
 # A scene is set in up to three sentences; a context of six or more is a conversation so far.
 CHAT_SENTENCES = (3, 6)
 
@@ -58,24 +60,28 @@ class Answer:
     def link(self) -> Link:
         return Link(self.substance.kept, self.question.scene)
 
-    def rating_inputs(self) -> dict[str, Array]:
+    def rating_inputs(self) -> dict[str, dict[str, Array]]:
         """For the two regressions on people's ratings, which differ too much between corpora to share one.
 
         `reception` is how well people take a reply to their troubles or joys that is worded this way, and
-        `rapport` how well its opening meets the user's turn in small talk.
+        `rapport` how well its opening meets the user's turn in small talk. The user's turn alone predicts
+        ratings too, and is left out because it says nothing of the reply.
         """
         kept, utterance = self.substance.kept, self.question.scene.utterance
         manners = np.array([sentence.manner for sentence in kept.sentences], np.float32)
         wording = np.average(manners, 0, [len(sentence.tokens) for sentence in kept.sentences])
-        # The factors bring the four blocks to a like spread.
-        meeting = [
-            manners[0],
-            kept.manner * utterance.manner * 3,
-            kept.topic * utterance.topic * 100,
-            kept.head("response") * utterance.head("cue") / 4,
-        ]
+        gist, turn = kept.as_reply.mean(0), utterance.as_turn[-1]
         # The manner's second half is from the frozen layers, which predict these ratings best.
-        return {"reception": wording[len(wording) // 2 :], "rapport": np.concatenate(meeting)}
+        reception = {"wording": wording[len(wording) // 2 :], "gist": gist}
+        rapport = {
+            "opening": manners[0],
+            "manners": kept.manner * utterance.manner,
+            "topics": kept.topic * utterance.topic,
+            "follows": kept.head("response") * utterance.head("cue"),
+            "answers": gist * turn,
+            "gist": gist,
+        }
+        return {"reception": reception, "rapport": rapport}
 
     @cached_property
     def anchor(self) -> float:
@@ -96,6 +102,7 @@ class Answer:
             "like the guides": max(0.0, question.likeness(kept)),
             "follows": follows,
             "follows, tone unknown": follows * (not told),
+            "answers": float(np.interp(link.answers(question.scene.whole), ANSWERS, (0, 1))),
             "chat": float(np.interp(len(question.scene.context.sentences), CHAT_SENTENCES, (0, 1))),
             "related": math.tanh(min(link.relatedness, 2) / 2) if link.may_be_unrelated else math.tanh(1),
             "anchor": anchor,
@@ -128,7 +135,10 @@ class Answer:
 
     def scores(self) -> Array:
         weights = self.reply.reader.weights
-        reception, rapport = (float(linear(weights, name, x)[0]) for name, x in self.rating_inputs().items())
+        reception, rapport = (
+            float(linear(weights, name, np.concatenate(list(blocks.values())))[0])
+            for name, blocks in self.rating_inputs().items()
+        )
         signs = self.signs()
         signs = rated_signs(reception, rapport, signs) | signs
         return sigmoid(linear(weights, "criteria", np.array(list(signs.values())))) * self.left()

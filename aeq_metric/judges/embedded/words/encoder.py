@@ -1,12 +1,13 @@
-"""MiniLM with two tops: its own upper layers give a sentence's topic, adapted ones its manner.
+"""MiniLM with three tops. Its own gives a sentence's topic; adapted ones its manner, and a passage's gist.
 
-The forward pass is written out because `transformers` cannot share the lower layers between two tops, and
+The forward pass is written out because `transformers` cannot share the lower layers between tops, and
 pads its batches. Here sentences lie end to end, and attention runs on those of one length together.
 """
 
 from __future__ import annotations
 
 from collections.abc import Callable, Iterator, Mapping, Sequence
+from contextlib import contextmanager
 from itertools import groupby
 
 import numpy as np
@@ -24,6 +25,8 @@ WIDTH = 384
 HEADS = 12
 LOWER, UPPER = range(3), range(3, 6)
 PROJECTIONS = ("attention.self", "attention.output.dense", "intermediate.dense", "output.dense")
+# Before the names of the third top's adapters.
+MATCHER = "matcher."
 MAX_TOKENS = 128
 # Larger batches fall out of the processor's cache and run no faster.
 BATCH_TOKENS = 1024
@@ -88,7 +91,8 @@ class Encoder:
                 tensors[f"{name}.{kind}"] = torch.cat(parts)
         for name in (key.removesuffix(".up") for key in adapters if key.endswith(".up")):
             change = torch.from_numpy(adapters[f"{name}.up"] @ adapters[f"{name}.down"])
-            self.adapted[name] = (tensors[f"{name}.weight"] + change.float().cpu()).to(self.device)
+            base = tensors[f"{name.removeprefix(MATCHER)}.weight"]
+            self.adapted[name] = (base + change.float().cpu()).to(self.device)
         self.tensors = {name: tensor.to(self.device) for name, tensor in tensors.items()}
 
     def tokens(self, sentence: str) -> Tokens:
@@ -98,14 +102,29 @@ class Encoder:
         """Each sentence's topic, and its manner: the means of the adapted top and of the shared layers."""
         topics = np.empty((len(sentences), WIDTH), np.float32)
         manners = np.empty((len(sentences), 2 * WIDTH), np.float32)
-        # A training loop may call us under autocast, which would change the scores.
-        with torch.inference_mode(), torch.autocast(self.device.type, enabled=False):
+        with self._inference():
             for batch in batches(sentences):
                 lengths = [len(sentences[at]) for at in batch]
                 shared = self.lower([sentences[at] for at in batch])
                 topics[batch] = self.upper(shared, lengths, self.project).cpu().numpy()
-                manners[batch] = self.manner(shared, lengths, self._project_adapted).cpu().numpy()
+                manners[batch] = self.manner(shared, lengths, self._top()).cpu().numpy()
         return topics, manners
+
+    def gists(self, passages: Sequence[Tokens]) -> Array:
+        """The mean of the matcher's top for each passage."""
+        gists = np.empty((len(passages), WIDTH), np.float32)
+        with self._inference():
+            for batch in batches(passages):
+                shared = self.lower([passages[at] for at in batch])
+                lengths = [len(passages[at]) for at in batch]
+                gists[batch] = self.upper(shared, lengths, self._top(MATCHER)).cpu().numpy()
+        return gists
+
+    @contextmanager
+    def _inference(self) -> Iterator[None]:
+        # A training loop may call us under autocast, which would change the scores.
+        with torch.inference_mode(), torch.autocast(self.device.type, enabled=False):
+            yield
 
     def lower(self, sentences: Sequence[Tokens]) -> torch.Tensor:
         lengths = [len(tokens) for tokens in sentences]
@@ -128,8 +147,11 @@ class Encoder:
     def project(self, name: str, states: torch.Tensor) -> torch.Tensor:
         return functional.linear(states, self.tensors[f"{name}.weight"], self.tensors[f"{name}.bias"])
 
-    def _project_adapted(self, name: str, states: torch.Tensor) -> torch.Tensor:
-        return functional.linear(states, self.adapted[name], self.tensors[f"{name}.bias"])
+    def _top(self, prefix: str = "") -> Project:
+        def project(name: str, states: torch.Tensor) -> torch.Tensor:
+            return functional.linear(states, self.adapted[prefix + name], self.tensors[f"{name}.bias"])
+
+        return project
 
     def _normalise(self, name: str, states: torch.Tensor) -> torch.Tensor:
         weight, bias = self.tensors[f"{name}.LayerNorm.weight"], self.tensors[f"{name}.LayerNorm.bias"]

@@ -6,7 +6,7 @@ import math
 from collections.abc import Container, Sequence
 from dataclasses import dataclass
 from functools import cached_property
-from itertools import pairwise
+from itertools import groupby, pairwise
 
 import numpy as np
 
@@ -82,14 +82,16 @@ class Link:
         response = self.reply.head("response")
         return float(response @ cue.head("cue")) / math.sqrt(len(response))
 
+    def answers(self, turn: Reading) -> float:
+        """The matcher's cosine, for the passages that go together best."""
+        return float((self.reply.as_reply @ turn.as_turn.T).max())
+
     def relatedness_inputs(self) -> Array:
         scene = self.scene
-        gist, scene_gist = self.reply.reader.gists([self.reply, scene.whole])
         return np.array(
             [
-                (gist @ scene_gist.T).max(),
-                (gist @ scene.utterance.topic).max(),
-                (gist @ scene.context.topic).max(),
+                self.answers(scene.whole),
+                self.answers(scene.utterance),
                 *self.closeness,
                 self._sentence_closeness.max(),
                 (self.reply.topics @ scene.utterance.topics.T).max(),
@@ -107,6 +109,9 @@ class Link:
                 self.reply.chances("answers")["neutral"],
                 self.reply.chances("mood")["plain"],
                 self.reply.share("analysis"),
+                # Where the user's words show no feeling, an apt reply may answer the tone alone.
+                scene.utterance.chances("feels")["neutral"],
+                scene.context.chances("feels")["neutral"],
                 softmax(self.reply.head("answers")) @ softmax(scene.whole.head("feels")),
             ]
         )
@@ -114,6 +119,8 @@ class Link:
     def echo_inputs(self) -> Array:
         reply, scene = self.reply, self.scene
         sources = (scene.utterance, scene.context, scene.whole)
+        asks, asked = (text.sentences[-1].text.endswith("?") for text in (reply, scene.utterance))
+        runs = groupby(reply.words, set(scene.whole.words).__contains__)
         return np.array(
             [
                 max(self.closeness),
@@ -126,8 +133,18 @@ class Link:
                 copied(reply.words, scene.whole.word_pairs),
                 min(abs(math.log((len(reply.words) + 1) / (len(one.words) + 1))) for one in sources),
                 min(len(reply.sentences), 3),
-                reply.sentences[-1].text.endswith("?")
-                and not scene.utterance.sentences[-1].text.endswith("?"),
+                asks and not asked,
+                # An answer may well be made of the question's words.
+                asked and not asks,
+                reply.sentences[-1].text.endswith("!"),
+                math.log1p(max((len(list(run)) for old, run in runs if not old), default=0)),
+                max((reply.as_turn @ source.as_turn.T).max() for source in (scene.utterance, scene.whole)),
+                self.answers(scene.utterance),
+                self.follows(scene.utterance),
+                reply.chances("answers")["neutral"],
+                reply.chances("mood")["plain"],
+                reply.share("analysis"),
+                reply.share("generic"),
             ]
         )
 
@@ -160,5 +177,5 @@ class Link:
 
 
 def read_ahead(reader: Reader, links: Sequence[Link]) -> None:
-    """Puts the passages that `relatedness` will ask for into the memo, in one batch."""
-    reader.gists([text for link in links if link.may_be_unrelated for text in (link.reply, link.scene.whole)])
+    """Puts the passages that `answers` will ask for into the memo, in one batch."""
+    reader.gists([text for link in links for text in (link.reply, link.scene.whole, link.scene.utterance)])

@@ -8,20 +8,20 @@ from __future__ import annotations
 
 import threading
 from collections import OrderedDict
-from collections.abc import Iterable, Sequence
+from collections.abc import Callable, Iterable, Iterator, Sequence
 from dataclasses import dataclass
 from functools import cached_property
 from itertools import pairwise
+from typing import TypeVar
 
 import numpy as np
 
 from .splitting import sentences_of, words_of
 from .weights import (
     CLASSES,
+    FILES,
     FLAGS,
     FOLDER,
-    READER_FILE,
-    VERDICTS_FILE,
     Array,
     Weights,
     linear,
@@ -30,7 +30,7 @@ from .weights import (
     softmax,
 )
 
-# About 120 MB when full, and enough for 5,000 long replies with their scenes.
+# About 160 MB when full, and enough for 5,000 long replies with their scenes.
 MEMO_SENTENCES = 40_000
 # Characters read of a text: an hour of speech. It bounds the time that one reply can take.
 MAX_CHARACTERS = 50_000
@@ -38,6 +38,8 @@ MAX_CHARACTERS = 50_000
 CONTEXT_CHARACTERS = 1_500
 # About what the encoder's 128 tokens hold.
 PASSAGE_WORDS = 90
+
+Kept = TypeVar("Kept")
 
 
 def unit(vectors: Array) -> Array:
@@ -98,14 +100,29 @@ class Reading:
         return unit(self.reader.encoder.pieces[tokens]), self.reader.weights["rarity"][tokens]
 
     def passages(self) -> list[str]:
-        """Its sentences, joined into runs that the encoder can take whole."""
+        """Its sentences, joined into runs of like length that the encoder can take whole."""
+        split = [sentence.text.split() for sentence in self.sentences]
+        total = sum(map(len, split))
+        even = total / -(-total // PASSAGE_WORDS)
         runs: list[list[str]] = [[]]
-        for sentence in self.sentences:
-            words = sentence.text.split()
-            if len(runs[-1]) + len(words) > PASSAGE_WORDS:
+        for words in split:
+            if len(runs[-1]) >= even or len(runs[-1]) + len(words) > PASSAGE_WORDS:
                 runs.append([])
             runs[-1] += words
         return [" ".join(run) for run in runs]
+
+    @cached_property
+    def as_turn(self) -> Array:
+        """A unit vector for each passage, near the `as_reply` of what would answer it."""
+        return self._side("turn")
+
+    @cached_property
+    def as_reply(self) -> Array:
+        return self._side("reply")
+
+    def _side(self, name: str) -> Array:
+        (gists,), weights = self.reader.gists([self]), self.reader.weights
+        return unit(gists + gists @ weights[f"{name}.into"].T @ weights[f"{name}.back"].T)
 
     def head(self, name: str) -> Array:
         return linear(self.reader.weights, name, self.manner)
@@ -143,12 +160,13 @@ class Reader:
         self.weights = weights
         self.encoder = Encoder(weights, device)
         self.memo: OrderedDict[str, Sentence] = OrderedDict()
+        self.gist_memo: OrderedDict[str, Array] = OrderedDict()
         self._lock = threading.Lock()
 
     def read(self, texts: Iterable[str]) -> list[Reading]:
         """A text without a word reads as a full stop, so that every reading has a sentence."""
         split = [sentences_of(text[:MAX_CHARACTERS]) or ["."] for text in texts]
-        known = self._sentences(list(dict.fromkeys(one for many in split for one in many)))
+        known = self._recalled(self.memo, [one for many in split for one in many], self._sentences)
         return [Reading(tuple(known[one] for one in many), self) for many in split]
 
     def scenes(self, pairs: Sequence[tuple[str, str]]) -> list[Scene]:
@@ -163,23 +181,32 @@ class Reader:
         return [scenes[pair] for pair in pairs]
 
     def gists(self, readings: Sequence[Reading]) -> list[Array]:
-        """The topic of each passage. It costs a second pass, and is far sharper than its sentences' mean."""
+        """The matcher's vector for each passage of each reading. It costs a second pass."""
         split = [reading.passages() for reading in readings]
-        known = self._sentences(list(dict.fromkeys(one for many in split for one in many)))
-        return [np.array([known[one].topic for one in many], np.float32) for many in split]
+        known = self._recalled(self.gist_memo, [one for many in split for one in many], self._gists)
+        return [np.array([known[one] for one in many], np.float32) for many in split]
 
-    def _sentences(self, texts: Sequence[str]) -> dict[str, Sentence]:
+    def _recalled(
+        self, memo: OrderedDict[str, Kept], texts: Sequence[str], make: Callable[[list[str]], Iterable[Kept]]
+    ) -> dict[str, Kept]:
         with self._lock:
-            new = [text for text in texts if text not in self.memo]
-            tokens = [self.encoder.tokens(text) for text in new]
-            for text, ids, topic, manner in zip(new, tokens, *self.encoder.encode(tokens), strict=True):
-                self.memo[text] = self._sentence(text, np.array(ids, np.int32), topic, manner)
-            known = {text: self.memo[text] for text in texts}
-            for text in texts:
-                self.memo.move_to_end(text)
-            while len(self.memo) > MEMO_SENTENCES:
-                self.memo.popitem(last=False)
+            new = [text for text in dict.fromkeys(texts) if text not in memo]
+            memo.update(zip(new, make(new) if new else (), strict=True))
+            known = {text: memo[text] for text in texts}
+            for text in known:
+                memo.move_to_end(text)
+            while len(memo) > MEMO_SENTENCES:
+                memo.popitem(last=False)
             return known
+
+    def _gists(self, texts: list[str]) -> Iterator[Array]:
+        for gist in self.encoder.gists([self.encoder.tokens(text) for text in texts]):
+            yield gist.astype(np.float16)
+
+    def _sentences(self, texts: list[str]) -> Iterator[Sentence]:
+        tokens = [self.encoder.tokens(text) for text in texts]
+        for text, ids, topic, manner in zip(texts, tokens, *self.encoder.encode(tokens), strict=True):
+            yield self._sentence(text, np.array(ids, np.int32), topic, manner)
 
     def _sentence(self, text: str, tokens: Array, topic: Array, manner: Array) -> Sentence:
         manner = (manner - self.weights["manner.centre"]) / self.weights["manner.scale"]
@@ -200,5 +227,5 @@ def shipped_reader() -> Reader:
 
     with _loading:
         if not _loaded:
-            _loaded.append(Reader(load(FOLDER / READER_FILE, FOLDER / VERDICTS_FILE), hardware.device()))
+            _loaded.append(Reader(load(*(FOLDER / name for name in FILES)), hardware.device()))
         return _loaded[0]

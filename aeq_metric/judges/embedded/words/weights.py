@@ -22,11 +22,13 @@ Weights = Mapping[str, Array]
 ENCODER = "sentence-transformers/all-MiniLM-L6-v2"
 ENCODER_REVISION = "1110a243fdf4706b3f48f1d95db1a4f5529b4d41"
 # Raise it with any change to this package's code that can change a verdict.
-LOGIC_VERSION = 3
+LOGIC_VERSION = 4
 
 FOLDER = Path(__file__).parent
 READER_FILE = "reader.safetensors"  # the adapters, and the heads that read one text
+MATCHER_FILE = "matcher.safetensors"  # the adapters that tell which reply answers which turn
 VERDICTS_FILE = "verdicts.safetensors"  # the models that weigh a reply against an exchange
+FILES = (READER_FILE, MATCHER_FILE, VERDICTS_FILE)
 
 MOODS = ("sympathetic", "cheerful", "indignant", "plain")
 # Heads over a whole text: the feeling that its author has, the feeling that it answers, and so on.
@@ -49,7 +51,7 @@ def load(*files: Path) -> dict[str, Array]:
 @cache
 def revision() -> str:
     """Changes whenever a verdict can."""
-    fitted = hashlib.sha256(b"".join((FOLDER / name).read_bytes() for name in (READER_FILE, VERDICTS_FILE)))
+    fitted = hashlib.sha256(b"".join((FOLDER / name).read_bytes() for name in FILES))
     return f"{ENCODER.split('/')[1]}@{ENCODER_REVISION[:8]}+{fitted.hexdigest()[:8]}.{LOGIC_VERSION}"
 
 
