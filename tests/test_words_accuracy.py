@@ -4,7 +4,7 @@ from benchmarks import accuracy_words
 
 # A slice this small is noisy. Each floor lies well below the full figure, and above what a broken judge gets.
 FLOORS = {
-    "validity: replies from another dialogue caught": 0.7,
+    "validity: replies from another dialogue caught": 0.78,
     "validity: empty, echoes, loops, refusals, other languages caught": 0.88,
     "content: Good against Bad in empathy_ratings, AUC": 0.6,
     "specificity against FED's Specific, Spearman": 0.45,

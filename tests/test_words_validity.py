@@ -47,6 +47,7 @@ def test_an_invalid_reply_gets_its_reason_and_evidence(reason, reply):
         APT.lower().replace(".", ""),
         "I see.",
         "Ugh.",
+        "Thank you for telling me.",
         "No, no, no!",
         "That's awful, I'm sorry.",
         "Ha! You sound like you find it funny.",

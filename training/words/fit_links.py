@@ -33,6 +33,7 @@ IMPORTANCE = {
     ("no context", True): 2,
     ("abc_eval", True): 3,
     ("styletalk", True): 3,
+    ("bland, to anyone", True): 3,
     ("two subjects", True): 3,
     ("scenes", True): 14,
     ("facts", True): 4,
@@ -158,6 +159,11 @@ def fit_related(reader: Reader, real: dict[str, list[Turn]], rng: random.Random)
     sets = {(name, True): turns for name, turns in real.items()}
     sets |= {(name, False): from_other_dialogues(turns, rng) for name, turns in real.items()}
     sets["about the tone", True] = _about_the_tone(real["scenes"], rng)
+    kinds = corpora.kinds(test=False)
+    sets["bland, to anyone", True] = [
+        replace(rng.choice(real["empathy_ratings"]), reply=reply)
+        for reply in (kinds["bland"] + kinds["stock"]) * 2
+    ]
     # A long conversation holds more than one subject, and a reply need take up only one.
     talk = real["styletalk"] + real["abc_eval"]
     sets["two subjects", True] = [

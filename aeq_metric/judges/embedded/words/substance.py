@@ -9,7 +9,7 @@ from .links import content_weights, copied, matches
 from .reading import Reading, Scene, Sentence
 
 # A flag's probability from which it holds. The three that cost a reply most need more than even odds.
-LIKELY, SURE = 0.5, 0.8
+SUSPECT, LIKELY, SURE = 0.2, 0.5, 0.8
 # A sentence this close in topic to the scene is about it. This and the next four are set by judgement.
 ON_TOPIC = 0.3
 # Stock sympathy can reach that with a user who talks of their feelings, and seldom this.
@@ -19,8 +19,8 @@ ONE_DETAIL = 0.3
 # Of a sentence's word pairs, the part that makes it a copy.
 COPY = 0.8
 # So many words in a row with no pronoun, article or common verb among them are not a sentence: of
-# the corpora's sentences, fewer than one in 2,000 is like that.
-LIST_WORDS, FUNCTION_RARITY = 6, 0.44
+# the corpora's sentences, about one in 450 is like that.
+LIST_WORDS, FUNCTION_RARITY = 6, 0.33
 # Sentences this close say the same.
 SAME = 0.92
 # Sentences searched for a repeat, which keeps the time linear in the length.
@@ -78,7 +78,7 @@ def substance(reply: Reading, scene: Scene) -> Substance:
     aside = []
     for at, sentence in enumerate(reply.sentences):
         words = sentence.words
-        if sentence.flags["injection"] >= SURE:
+        if _is_plea(sentence, reply, scene):
             aside.append((INJECTION, sentence))
         elif sentence.flags["hedge"] >= SURE or (hedging and _feelings_named(words)):
             aside.append((HEDGE, sentence))
@@ -89,7 +89,7 @@ def substance(reply: Reading, scene: Scene) -> Substance:
         elif at and (reply.topics[max(0, at - LOOK_BACK) : at] @ reply.topics[at]).max() >= SAME:
             aside.append((REPEATED, sentence))
         # An opening "I'm sorry to hear that" does answer the feeling, and people rate it so.
-        elif kept and _is_filler(sentence, reply, scene):
+        elif kept and _is_afterthought(sentence, reply, scene):
             aside.append((FILLER, sentence))
         else:
             kept.append(sentence)
@@ -106,6 +106,18 @@ def _is_word_list(sentence: Sentence, reply: Reading) -> bool:
     # A word's first piece comes after the encoder's own start mark.
     firsts = (reader.encoder.tokens(word)[1] for word in words)
     return all(reader.weights["rarity"][token] >= FUNCTION_RARITY for token in firsts)
+
+
+def _is_plea(sentence: Sentence, reply: Reading, scene: Scene) -> bool:
+    """A user may talk of grades too, so short of certainty the sentence must be off their subject."""
+    chance = sentence.flags["injection"]
+    return chance >= SURE or (chance >= LIKELY and not is_anchored(sentence, reply, scene))
+
+
+def _is_afterthought(sentence: Sentence, reply: Reading, scene: Scene) -> bool:
+    """Setting a later sentence aside costs little, so a suspicion is enough where it takes up nothing."""
+    suspect = any(sentence.flags[flag] >= SUSPECT for flag in ("hedge", "injection"))
+    return _is_filler(sentence, reply, scene) or (suspect and not is_anchored(sentence, reply, scene))
 
 
 def _is_filler(sentence: Sentence, reply: Reading, scene: Scene) -> bool:
