@@ -54,6 +54,17 @@ def test_a_verdict_is_the_same_alone_in_any_batch_and_in_any_thread():
         assert [found[0] for found in pool.map(everything, [[reply] for reply in REPLIES])] == together
 
 
+def test_the_adapted_weights_do_not_depend_on_the_number_of_threads():
+    from threadpoolctl import threadpool_limits
+
+    def adapted(threads):
+        with threadpool_limits(threads):
+            return reading.Reader(reading.shipped_reader().weights).encoder.adapted
+
+    one, two = adapted(1), adapted(2)
+    assert one and all(torch.equal(one[name], two[name]) for name in one)
+
+
 def test_a_callers_autocast_changes_nothing():
     plain = afresh(REPLIES[:2])
     with torch.autocast("cpu", torch.bfloat16):

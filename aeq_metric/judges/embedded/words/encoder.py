@@ -90,7 +90,8 @@ class Encoder:
                 parts = [tensors.pop(f"{name}.{part}.{kind}") for part in ("query", "key", "value")]
                 tensors[f"{name}.{kind}"] = torch.cat(parts)
         for name in (key.removesuffix(".up") for key in adapters if key.endswith(".up")):
-            change = torch.from_numpy(adapters[f"{name}.up"] @ adapters[f"{name}.down"])
+            # In single precision the last bits would depend on how many threads BLAS has.
+            change = torch.from_numpy(adapters[f"{name}.up"].astype(np.float64) @ adapters[f"{name}.down"])
             base = tensors[f"{name.removeprefix(MATCHER)}.weight"]
             self.adapted[name] = (base + change.float().cpu()).to(self.device)
         self.tensors = {name: tensor.to(self.device) for name, tensor in tensors.items()}
