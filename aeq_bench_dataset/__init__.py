@@ -5,8 +5,8 @@ from __future__ import annotations
 import os
 from typing import TYPE_CHECKING
 
-from .audio import to_array
 from .errors import InputError
+from .files.audio import to_array
 
 if TYPE_CHECKING:
     import datasets

@@ -14,8 +14,8 @@ import datasets
 import pyarrow
 from datasets.builder import Key
 
+from .files.writing import cache_folder, file_name
 from .instance import Data, Instance
-from .writing import cache_folder, file_name
 
 _ALWAYS = (
     "id",

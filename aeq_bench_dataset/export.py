@@ -6,9 +6,9 @@ import json
 from pathlib import Path
 
 from .errors import InputError
+from .files.writing import claimed, staged, write_whole
 from .instance import Data
 from .sources import own
-from .writing import claimed, staged, write_whole
 
 FORMAT = 1
 PARQUET = "data/test-00000-of-00001.parquet"

@@ -8,8 +8,8 @@ from dataclasses import dataclass, fields, replace
 from functools import cached_property
 from typing import Any
 
-from .audio import Clip
 from .errors import InputError
+from .files.audio import Clip
 
 TONES = ("angry", "disgusted", "amused", "neutral")
 EMOTIONS = (*TONES, "sad", "fearful")

@@ -12,12 +12,12 @@ from typing import Any, ClassVar
 import datasets
 import evaluate
 
-from aeq_bench_dataset.audio import Clip
 from aeq_bench_dataset.errors import InputError, listing
+from aeq_bench_dataset.files.audio import Clip
 from aeq_bench_dataset.instance import Instance
 
-from .predictions import instance_in, reply_in, side_by_side
 from .replies import Reply
+from .replies.predictions import instance_in, reply_in, side_by_side
 from .results import Result, item_json
 from .scoring import score
 

@@ -8,7 +8,7 @@ from typing import Any
 
 from aeq_bench_dataset.errors import InputError
 
-from .predictions import instance_in, reply_in
+from .replies.predictions import instance_in, reply_in
 from .scoring import score
 
 _READ = ("id", "text", "emotion", "context", "explanation", "reference", "role")

@@ -11,11 +11,11 @@ from unittest import mock
 import numpy as np
 
 import aeq_metric
-from aeq_bench_dataset.audio import Clip
+from aeq_bench_dataset.files.audio import Clip
 from aeq_bench_dataset.instance import EMOTIONS, TONES, emotion_named
 from aeq_metric.judges.embedded.voice import heads
-from aeq_metric.statistics import estimate, t_quantile
-from aeq_metric.verdicts import Delivery
+from aeq_metric.judges.verdicts import Delivery
+from aeq_metric.results.statistics import estimate, t_quantile
 from training.voice import corpora
 from training.voice.corpora import Recording
 

@@ -14,8 +14,8 @@ from scipy.stats import binomtest, rankdata, spearmanr
 
 import aeq_metric
 from aeq_bench_dataset.sources import open_data
-from aeq_metric.items import Item
-from aeq_metric.statistics import estimate
+from aeq_metric.results.items import Item
+from aeq_metric.results.statistics import estimate
 from training.words import corpora
 from training.words.corpora import Turn
 

@@ -17,12 +17,12 @@ from statistics import fmean
 
 from aeq_bench_dataset.instance import Data, Instance
 from aeq_metric import score
-from aeq_metric.agreement.analysis import JudgeFindings, analyse
-from aeq_metric.agreement.display import show
-from aeq_metric.agreement.draw import Draw
-from aeq_metric.agreement.outline import figure
-from aeq_metric.agreement.ratings import Rating, Ratings
 from aeq_metric.results import Result
+from aeq_metric.stages.agreement.analysis import JudgeFindings, analyse
+from aeq_metric.stages.agreement.display import show
+from aeq_metric.stages.agreement.outline import figure
+from aeq_metric.stages.agreement.rating_order import Draw
+from aeq_metric.stages.agreement.ratings import Rating, Ratings
 from training.words.corpora import empathy_ratings
 
 DRAWN = 32

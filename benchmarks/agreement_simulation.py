@@ -9,7 +9,7 @@ import argparse
 from dataclasses import dataclass, replace
 from statistics import fmean
 
-from aeq_metric.agreement.analysis import JudgeFindings, analyse
+from aeq_metric.stages.agreement.analysis import JudgeFindings, analyse
 
 from .agreement_world import World
 

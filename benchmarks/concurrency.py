@@ -20,7 +20,7 @@ from pathlib import Path
 
 import numpy as np
 
-from aeq_bench_dataset.audio import SPEECH_RATE, pcm_wav, to_array
+from aeq_bench_dataset.files.audio import SPEECH_RATE, pcm_wav, to_array
 from aeq_bench_dataset.instance import TONES
 from aeq_bench_dataset.sources import open_data
 

@@ -14,9 +14,9 @@ from importlib.metadata import version
 from pathlib import Path
 from statistics import fmean
 
-from aeq_bench_dataset.writing import cache_folder
+from aeq_bench_dataset.files.writing import cache_folder
+from aeq_metric.listening.words import tokens, word_error_rate
 from aeq_metric.rubric import CONTENT_CRITERIA, DELIVERY_CRITERIA
-from aeq_metric.stages.words import tokens, word_error_rate
 
 from .speed_replies import SHORT_SECONDS, TIMES, Row
 from .speed_runs import AUDIO, BOTH, Runs
@@ -84,7 +84,7 @@ def scaling(runs: Runs) -> Iterator[Line]:
 
 def imports(runs: Runs) -> Iterator[Line]:
     commands = {
-        "aeq --help": "from aeq_space.commands import main; main()",
+        "aeq --help": "from aeq_metric.commands import main; main()",
         "import aeq_metric": "import aeq_metric",
     }
     for name, code in commands.items():

@@ -16,7 +16,7 @@ from functools import partial
 from pathlib import Path
 from typing import Any
 
-from aeq_bench_dataset.audio import SPEECH_RATE, Clip, Samples
+from aeq_bench_dataset.files.audio import SPEECH_RATE, Clip, Samples
 from aeq_metric.listening.whisper.checkpoint import REPO, REVISION
 
 from .speed_replies import Row, prepare, rows_of

@@ -13,9 +13,9 @@ from typing import Any
 
 import numpy as np
 
-from aeq_bench_dataset.audio import Samples, pcm_wav
+from aeq_bench_dataset.files.audio import Samples, pcm_wav
+from aeq_bench_dataset.files.writing import json_lines, write_whole
 from aeq_bench_dataset.instance import Instance
-from aeq_bench_dataset.writing import json_lines, write_whole
 from scripts.sample_voices import load_voice
 
 Row = dict[str, Any]

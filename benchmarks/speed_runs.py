@@ -13,7 +13,7 @@ from contextlib import closing
 from dataclasses import dataclass
 from pathlib import Path
 
-from aeq_bench_dataset.writing import json_lines
+from aeq_bench_dataset.files.writing import json_lines
 
 from .speed_replies import TIMES, Row, rows_of, spread, unrepeated
 

@@ -17,7 +17,7 @@ from unittest import mock
 
 import numpy as np
 
-from aeq_bench_dataset.audio import SPEECH_RATE, Clip, Samples, pcm_wav
+from aeq_bench_dataset.files.audio import SPEECH_RATE, Clip, Samples, pcm_wav
 from training.voice import synthetic
 from training.voice.corpora import Recording
 

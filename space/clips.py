@@ -12,7 +12,7 @@ from starlette.responses import PlainTextResponse, Response
 from starlette.routing import Route
 
 from aeq_bench_dataset import InputError
-from aeq_bench_dataset.audio import Clip
+from aeq_bench_dataset.files.audio import Clip
 from aeq_metric.report.playback import playable
 
 _SECRET = secrets.token_bytes(32)

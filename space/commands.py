@@ -1,4 +1,4 @@
-"""The `aeq` command: the commands of `aeq_metric`, and those that open a page."""
+"""The app's commands. Importing this module adds them to `aeq`, which finds it by its entry point."""
 
 from __future__ import annotations
 

@@ -11,13 +11,13 @@ from dataclasses import dataclass
 from pathlib import Path
 
 from aeq_bench_dataset import InputError
+from aeq_bench_dataset.files.writing import cache_folder
 from aeq_bench_dataset.instance import Data
 from aeq_bench_dataset.sources import open_data
-from aeq_bench_dataset.writing import cache_folder
-from aeq_metric.cache import key_of
 from aeq_metric.comparison.differences import same_question
 from aeq_metric.report.groups import Group, groups_of
 from aeq_metric.results import Result, load_all
+from aeq_metric.runtime.cache import key_of
 
 
 @dataclass(frozen=True)

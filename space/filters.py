@@ -4,10 +4,10 @@ from __future__ import annotations
 
 from collections.abc import Callable, Mapping, Sequence
 
-from aeq_metric.items import Item
 from aeq_metric.report.changes import words_of
 from aeq_metric.report.groups import Group, group_score, is_tone_set, items_in, spread
 from aeq_metric.results import Result
+from aeq_metric.results.items import Item
 
 # The rubric's Fair on congruence; anything lower leans to Poor, where voice and words contradict.
 FAIR = 0.5

@@ -14,8 +14,8 @@ import typer
 import aeq_bench_dataset
 import aeq_metric
 from aeq_bench_dataset.errors import InputError
+from aeq_bench_dataset.files.writing import claimed, file_name
 from aeq_bench_dataset.instance import Data
-from aeq_bench_dataset.writing import claimed, file_name
 from aeq_metric.commands import options
 from aeq_metric.commands.output import show
 

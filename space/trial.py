@@ -6,13 +6,14 @@ from dataclasses import dataclass
 from pathlib import Path
 
 from aeq_bench_dataset import InputError
-from aeq_bench_dataset.audio import Clip
-from aeq_bench_dataset.columns import as_text
+from aeq_bench_dataset.files.audio import Clip
+from aeq_bench_dataset.files.columns import as_text
 from aeq_bench_dataset.instance import Data, Instance
 from aeq_metric import listening
-from aeq_metric.cache import Cache
-from aeq_metric.items import Item
+from aeq_metric.judges.embedded import voice
 from aeq_metric.report.groups import Group, is_tone_set
+from aeq_metric.results.items import Item
+from aeq_metric.runtime.cache import Cache
 from aeq_metric.scoring import score
 
 from .limits import MAX_TRIAL_SECONDS
@@ -46,7 +47,7 @@ def own_instance(audio: Clip | None, words: str, context: str, emotion: str | No
     """The visitor's utterance, and what of it had to be taken from the recording."""
     words, found = as_text(words, "utterance").strip(), []
     if audio and not (words and emotion):
-        (hearing,) = listening.listen([audio], [not words], Cache(None))
+        (hearing,) = listening.listen([audio], [not words], Cache(None), voice)
         if hearing.no_speech:
             raise InputError(f"no speech was found in your utterance ({hearing.no_speech}); record it again")
         if not words:

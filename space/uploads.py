@@ -10,12 +10,13 @@ from collections.abc import Sequence
 from dataclasses import dataclass
 from pathlib import Path
 
-from aeq_bench_dataset import InputError, archives
+from aeq_bench_dataset import InputError
+from aeq_bench_dataset.files import archives
 from aeq_bench_dataset.instance import Data
 from aeq_metric.replies import read_replies
 from aeq_metric.results import Result
+from aeq_metric.runtime.progress import Progress
 from aeq_metric.scoring import score
-from aeq_metric.stages.progress import Progress
 
 from . import limits
 from .exhibit import Exhibit

@@ -14,7 +14,7 @@ from playwright.sync_api import expect, sync_playwright
 
 # Only a failing test waits this long; a busy machine can need much of it.
 PATIENCE_SECONDS = int(os.environ.get("AEQ_TEST_PATIENCE", 240))
-AEQ = (sys.executable, "-c", "from aeq_space.commands import main; main()")
+AEQ = (sys.executable, "-c", "from aeq_metric.commands import main; main()")
 FLAGS = (
     "--disable-gpu",
     "--disable-quic",

@@ -9,9 +9,9 @@ import warnings
 from dataclasses import dataclass
 from unittest import mock
 
-from aeq_space.commands import main
+from aeq_metric.commands import main
 
-AEQ = [sys.executable, "-c", "from aeq_space.commands import main; main()"]
+AEQ = [sys.executable, "-c", "from aeq_metric.commands import main; main()"]
 
 
 @dataclass

@@ -2,15 +2,15 @@
 
 import numpy as np
 
-from aeq_bench_dataset.audio import Clip, pcm_wav
+from aeq_bench_dataset.files.audio import Clip, pcm_wav
 from aeq_bench_dataset.instance import TONES, Data, Instance
-from aeq_metric.items import Item, ToneSet
-from aeq_metric.judging import STAGES, Findings, Plan
+from aeq_metric.judges.verdicts import Content, Delivery
 from aeq_metric.replies import Replies, Reply
 from aeq_metric.results import Result
-from aeq_metric.summarising import summarise
-from aeq_metric.summary import Signature
-from aeq_metric.verdicts import Content, Delivery
+from aeq_metric.results.items import Item, ToneSet
+from aeq_metric.results.summary import Signature
+from aeq_metric.scoring.judging import STAGES, Findings, Plan
+from aeq_metric.scoring.summarising import summarise
 
 INVALID, UNSCORED = "invalid", "unscored"
 MARKUP = (

@@ -1,6 +1,6 @@
 """A judge whose verdicts a test writes, and that remembers what it was asked."""
 
-from aeq_metric.verdicts import Content, Delivery, Mark, Validity
+from aeq_metric.judges.verdicts import Content, Delivery, Mark, Validity
 
 
 class ScriptedJudge:
@@ -12,7 +12,9 @@ class ScriptedJudge:
             "validity": lambda exchange: Validity("echo" if "invalid" in exchange.words else None),
             "content": lambda case: Content(0.2, 0.4, 0.8, 1.0, "calm", ""),
             "delivery": lambda case: Delivery(1.0, 1.0, 0.6, 0.6, ""),
-            "tone": lambda lineup: tuple(float(lineup.instance.emotion in reply) for reply in lineup.replies),
+            "tone": lambda question: tuple(
+                float(question.instance.emotion in reply) for reply in question.replies
+            ),
             "discrimination": lambda group: Mark("3", 0.4),
             **scripts,
         }

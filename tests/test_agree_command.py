@@ -9,10 +9,10 @@ import pytest
 from command_line import aeq, files_of, write_lines
 from made_results import INVALID, MARKUP, UNSCORED, hum, made_data, made_result
 
-from aeq_bench_dataset.audio import Clip
-from aeq_metric.agreement import html_section
+from aeq_bench_dataset.files.audio import Clip
+from aeq_metric.judges.verdicts import Mark
 from aeq_metric.results import save
-from aeq_metric.verdicts import Mark
+from aeq_metric.stages.agreement import html_section
 
 COLUMNS = ("rater", "system", "id", "criterion", "rating")
 GRADES = ("Poor", "Fair", "Good")

@@ -10,10 +10,10 @@ from hypothesis import strategies as st
 from scipy import stats
 from sklearn.metrics import cohen_kappa_score, confusion_matrix
 
-from aeq_metric.agreement import coefficients, scales
-from aeq_metric.agreement.correction import powered_mean
-from aeq_metric.agreement.intervals import coefficient, difference, share
 from aeq_metric.rubric import GRADES, grade_of
+from aeq_metric.stages.agreement import coefficients, scales
+from aeq_metric.stages.agreement.correction import powered_mean
+from aeq_metric.stages.agreement.intervals import coefficient, difference, share
 
 KRIPPENDORFF_2011 = ("123321412...", "1233224125.3", ".3332342251.", "12332441251.")
 seeded = settings(max_examples=40, deadline=None, derandomize=True, database=None)

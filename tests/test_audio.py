@@ -10,8 +10,8 @@ from hypothesis import given, settings
 from hypothesis import strategies as st
 
 from aeq_bench_dataset import InputError, to_array
-from aeq_bench_dataset.audio import Clip
-from aeq_bench_dataset.decoding import TooLong
+from aeq_bench_dataset.files.audio import Clip
+from aeq_bench_dataset.files.decoding import TooLong
 
 
 def sine(rate, seconds=0.5):

@@ -12,13 +12,13 @@ import torch
 from safetensors.torch import load_file, save_file
 from typer.testing import CliRunner
 
-from aeq_bench_dataset.audio import Clip
 from aeq_bench_dataset.errors import InputError
-from aeq_metric import hardware
+from aeq_bench_dataset.files.audio import Clip
 from aeq_metric.backends import connect, generation
 from aeq_metric.backends.conversation import QWEN_SPEAKING_PROMPT
 from aeq_metric.backends.protocol import Answer, Connection, Failure, Message, Request
 from aeq_metric.commands import app
+from aeq_metric.runtime import devices
 
 SPEAKERS = ["qwen2_5_omni", "qwen3_omni"]
 LISTENERS = ["qwen2_audio", *SPEAKERS, "audio_flamingo"]
@@ -46,7 +46,7 @@ def copy_of(folder_of, tmp_path):
 @pytest.fixture
 def first_logits(monkeypatch):
     """Every request's logits for its first token. They are compared finely, so the models run in float32."""
-    monkeypatch.setattr(hardware, "dtype", lambda: torch.float32)
+    monkeypatch.setattr(devices, "dtype", lambda: torch.float32)
     seen, sample = [], generation.SeededSampling.__call__
 
     def watched(self, input_ids, scores):

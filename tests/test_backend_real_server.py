@@ -13,12 +13,12 @@ import psutil
 import pytest
 
 import aeq_metric
-from aeq_bench_dataset.audio import Clip
 from aeq_bench_dataset.errors import InputError
+from aeq_bench_dataset.files.audio import Clip
 from aeq_metric.backends import connect
 from aeq_metric.backends.protocol import Connection, Message, Request
-from aeq_metric.cache import Cache
 from aeq_metric.judges.choice import JudgeOptions, choose_judge
+from aeq_metric.runtime.cache import Cache
 
 REPO = "HuggingFaceTB/SmolLM2-135M-Instruct"
 SPEC = f"openai:{REPO}"

@@ -25,14 +25,14 @@ from fake_servers import (
     text_in,
 )
 
-from aeq_bench_dataset.audio import Clip
 from aeq_bench_dataset.errors import InputError
+from aeq_bench_dataset.files.audio import Clip
 from aeq_metric.backends import connect, served
 from aeq_metric.backends.completions import read_stream, read_whole
 from aeq_metric.backends.conversation import QWEN_SPEAKING_PROMPT
 from aeq_metric.backends.dialects import DIALECTS, body_of, dialect_for
 from aeq_metric.backends.protocol import Answer, Connection, Failure, Message, Request
-from aeq_metric.backends.setbacks import retry_after
+from aeq_metric.backends.retries import retry_after
 
 KEY = "sk-test-5f2c9a7e1b"
 CLIP = Clip.from_array(0.3 * np.sin(np.arange(44_100) / 20), 44_100)

@@ -8,10 +8,10 @@ from made_results import made_data, made_result, write_ratings
 from markdown_it import MarkdownIt
 
 from aeq_metric import results
-from aeq_metric.agreement import html_section
 from aeq_metric.commands import main
 from aeq_metric.comparison import compare
 from aeq_metric.comparison.formats import as_csv, latex, markdown
+from aeq_metric.stages.agreement import html_section
 
 DATA = made_data(12)
 

@@ -15,7 +15,7 @@ from command_line import AEQ, aeq, aeq_process, files_of, read_lines
 from conftest import ROOT
 
 import aeq_metric
-from aeq_bench_dataset.writing import append_line, claimed, drop_torn_line
+from aeq_bench_dataset.files.writing import append_line, claimed, drop_torn_line
 from aeq_metric import results
 
 REPLIES = Path(aeq_metric.path()) / "demo/careless"

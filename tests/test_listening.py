@@ -8,11 +8,12 @@ import pytest
 
 import aeq_metric
 from aeq_bench_dataset import InputError
-from aeq_bench_dataset.audio import Clip
+from aeq_bench_dataset.files.audio import Clip
 from aeq_metric import listening
-from aeq_metric.cache import Cache
+from aeq_metric.judges.embedded import voice
 from aeq_metric.listening import listener
-from aeq_metric.verdicts import Hearing
+from aeq_metric.listening.hearing import Hearing
+from aeq_metric.runtime.cache import Cache
 
 AUDIO = Path(aeq_metric.path()) / "demo" / "attentive" / "audio"
 
@@ -36,9 +37,9 @@ def calls(monkeypatch):
         done.append("hear")
         return Hearing(len(samples) / 16_000, voice={"neutral": 1.0})
 
-    monkeypatch.setattr(listener.voice, "hear", hear)
+    monkeypatch.setattr(voice, "hear", hear)
     monkeypatch.setattr(
-        listener, "words_of", lambda samples: done.append("words") or f"{len(samples)} samples"
+        listener, "words_of", lambda samples, _: done.append("words") or f"{len(samples)} samples"
     )
     monkeypatch.setattr(Clip, "decode", lambda clip: done.append("decode") or decode(clip))
     return done
@@ -47,7 +48,7 @@ def calls(monkeypatch):
 def test_hearings_come_in_order_with_a_transcript_only_where_asked(calls):
     lengths = [(70 - at) / 100 for at in range(70)]
     wanted = [at % 3 == 0 for at in range(70)]
-    heard = list(listening.listen([clip_of(length) for length in lengths], wanted, Cache(None)))
+    heard = list(listening.listen([clip_of(length) for length in lengths], wanted, Cache(None), voice))
     assert [hearing.seconds for hearing in heard] == lengths
     assert [hearing.transcript is not None for hearing in heard] == wanted
     assert heard[0].transcript == "11200 samples"
@@ -58,7 +59,7 @@ def test_only_what_is_new_is_decoded_and_computed(calls, tmp_path):
     def work(lengths, transcribe):
         calls.clear()
         cache = Cache(tmp_path / "cache.sqlite")
-        heard = list(listening.listen(list(map(clip_of, lengths)), [transcribe] * len(lengths), cache))
+        heard = list(listening.listen(list(map(clip_of, lengths)), [transcribe] * len(lengths), cache, voice))
         return sorted(calls), heard
 
     assert work([1, 2], False)[0] == ["decode", "decode", "hear", "hear"]
@@ -72,37 +73,37 @@ def test_only_what_is_new_is_decoded_and_computed(calls, tmp_path):
 def test_a_new_voice_judge_or_recogniser_does_not_reuse_old_answers(calls, tmp_path, monkeypatch):
     def work():
         calls.clear()
-        list(listening.listen([clip_of(1)], [True], Cache(tmp_path / "cache.sqlite")))
+        list(listening.listen([clip_of(1)], [True], Cache(tmp_path / "cache.sqlite"), voice))
         return calls
 
     work()
     monkeypatch.setattr(listener, "recogniser", lambda: "another")
     assert work() == ["decode", "words"]
-    monkeypatch.setattr(listener.voice, "revision", lambda: "another")
+    monkeypatch.setattr(voice, "revision", lambda: "another")
     assert "hear" in work()
 
 
 def test_a_reader_who_stops_early_leaves_the_rest_undone_and_the_finished_kept(calls, tmp_path):
     clips = [clip_of((at + 1) / 1000) for at in range(400)]
     cache = Cache(tmp_path / "cache.sqlite")
-    hearings = listening.listen(clips, [False] * 400, cache)
+    hearings = listening.listen(clips, [False] * 400, cache, voice)
     next(hearings)
     hearings.close()
     assert calls.count("hear") <= listener.AHEAD * listener.MOST_WORKERS
-    assert len(list(listening.listen(clips, [False] * 400, cache))) == calls.count("hear") == 400
+    assert len(list(listening.listen(clips, [False] * 400, cache, voice))) == calls.count("hear") == 400
 
 
 def test_a_file_that_has_gone_is_named(calls, tmp_path):
     with pytest.raises(InputError, match=r"gone\.wav does not exist"):
-        list(listening.listen([clip_of(1), Clip(tmp_path / "gone.wav")], [True, True], Cache(None)))
+        list(listening.listen([clip_of(1), Clip(tmp_path / "gone.wav")], [True, True], Cache(None), voice))
 
 
 def test_a_hearing_does_not_depend_on_the_batch_the_order_or_the_threads(monkeypatch):
     clips = [Clip(AUDIO / f"{name}.ogg") for name in ("parcel_angry", "keys_amused", "soup_neutral")]
     monkeypatch.delenv("OMP_NUM_THREADS", raising=False)
-    together = list(listening.listen(clips, [True] * 3, Cache(None)))
+    together = list(listening.listen(clips, [True] * 3, Cache(None), voice))
     monkeypatch.setenv("OMP_NUM_THREADS", "1")
-    singly = [next(listening.listen([clip], [True], Cache(None))) for clip in reversed(clips)]
+    singly = [next(listening.listen([clip], [True], Cache(None), voice)) for clip in reversed(clips)]
     assert together == singly[::-1]
     assert all(hearing.transcript and hearing.voice for hearing in together)
 
@@ -119,13 +120,14 @@ def test_the_recogniser_is_named_with_its_precision(monkeypatch):
 
 
 def test_listening_works_offline_prints_nothing_and_leaves_the_callers_state_alone():
-    listening.transcribe(Clip(AUDIO / "parcel_angry.ogg"))
+    listening.transcribe(Clip(AUDIO / "parcel_angry.ogg"), voice)
     done = python(
         f"""
 import random, sys
 import numpy as np
-from aeq_bench_dataset.audio import Clip
+from aeq_bench_dataset.files.audio import Clip
 from aeq_metric import listening
+from aeq_metric.judges.embedded import voice
 assert "torch" not in sys.modules
 import torch
 
@@ -135,7 +137,7 @@ def state():
 
 torch.set_num_threads(3)
 before = state()
-assert "courier" in listening.transcribe(Clip.of({str(AUDIO / "parcel_angry.ogg")!r})).lower()
+assert "courier" in listening.transcribe(Clip.of({str(AUDIO / "parcel_angry.ogg")!r}), voice).lower()
 assert state() == before
 """,
         HF_HUB_OFFLINE="1",

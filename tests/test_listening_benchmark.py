@@ -3,8 +3,8 @@ import sys
 from pathlib import Path
 
 import aeq_metric
+from aeq_bench_dataset.files.writing import json_lines
 from aeq_bench_dataset.sources import open_data
-from aeq_bench_dataset.writing import json_lines
 from benchmarks import speed
 from benchmarks.speed_replies import SENTENCE_END, rows_of, spread, unrepeated
 

@@ -5,14 +5,15 @@ import pytest
 from scipy.special import log_softmax
 
 import aeq_metric
-from aeq_bench_dataset.audio import Clip
+from aeq_bench_dataset.files.audio import Clip
 from aeq_metric.judges.embedded.voice import encoder
-from aeq_metric.listening import greedy, whisper
+from aeq_metric.listening import whisper
 from aeq_metric.listening.passages import passages
+from aeq_metric.listening.whisper import decoding
 from aeq_metric.listening.whisper.checkpoint import REPO, REVISION
 from aeq_metric.listening.whisper.window import window
 
-PROMPT = (greedy.START, greedy.ENGLISH, greedy.TRANSCRIBE, greedy.NO_TIMESTAMPS)
+PROMPT = (decoding.START, decoding.ENGLISH, decoding.TRANSCRIBE, decoding.NO_TIMESTAMPS)
 
 
 def engine(precision):
@@ -29,7 +30,7 @@ def passage():
 
 @pytest.fixture(scope="module")
 def said(passage):
-    return PROMPT + greedy.attempt(window(passage.power), passage.seconds, None).tokens
+    return PROMPT + decoding.attempt(window(passage.power), passage.seconds, None).tokens
 
 
 def predictions(precision, heard, said):
@@ -59,7 +60,7 @@ def test_the_short_window_predicts_what_the_whole_one_does(passage, said, exact,
     assert len(short.positions) < 500
     found = predictions(precision, short, said)
     assert (np.exp(exact) * (exact - found)).sum(axis=1).mean() < 0.05
-    assert found[-1].argmax() == exact[-1].argmax() == greedy.END
+    assert found[-1].argmax() == exact[-1].argmax() == decoding.END
 
 
 @pytest.mark.parametrize("frames", [7, 400])

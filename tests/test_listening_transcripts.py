@@ -5,12 +5,13 @@ import numpy as np
 import pytest
 
 import aeq_metric
-from aeq_bench_dataset.audio import Clip
+from aeq_bench_dataset.files.audio import Clip
 from aeq_metric import listening
+from aeq_metric.judges.embedded import voice
 from aeq_metric.listening import transcription
-from aeq_metric.listening.greedy import ENGLISH, Attempt
 from aeq_metric.listening.passages import LONGEST_SECONDS, passages
-from aeq_metric.stages.words import tokens, word_error_rate
+from aeq_metric.listening.whisper.decoding import ENGLISH, Attempt
+from aeq_metric.listening.words import tokens, word_error_rate
 
 DEMO = Path(aeq_metric.path()) / "demo" / "attentive"
 TEXTS = {row["id"]: row["text"] for row in map(json.loads, (DEMO / "replies.jsonl").read_text().splitlines())}
@@ -36,7 +37,7 @@ def beeps(seconds):
 
 
 def heard(*parts):
-    return listening.transcribe(Clip.from_array(np.concatenate(parts), RATE))
+    return listening.transcribe(Clip.from_array(np.concatenate(parts), RATE), voice)
 
 
 def errors(transcript, *ids):
@@ -112,14 +113,14 @@ def test_an_endless_loop_is_cut_to_what_there_was_time_to_say(monkeypatch, loop,
         transcription, "attempt", lambda *_: Attempt((9, *loop * 15)[:30], False, ENGLISH, 0.0)
     )
     monkeypatch.setattr(transcription, "text_of", str)
-    assert transcription.words_of(speech("hotel_neutral")[: 2 * RATE]) == str(kept)
+    assert transcription.words_of(speech("hotel_neutral")[: 2 * RATE], voice) == str(kept)
 
 
 def test_short_clips_of_people_neither_loop_nor_change_language(shared):
     import pyarrow.parquet
 
     rows = pyarrow.parquet.read_table(shared / "speech" / "ravdess.parquet").to_pylist()[::61]
-    transcripts = [listening.transcribe(Clip.of(row["audio"])) for row in rows]
+    transcripts = [listening.transcribe(Clip.of(row["audio"]), voice) for row in rows]
     sentences = ("Kids are talking by the door.", "Dogs are sitting by the door.")
     assert np.mean([min(word_error_rate(text, found) for text in sentences) for found in transcripts]) < 0.1
     assert max(len(tokens(found)) for found in transcripts) <= 7
@@ -129,7 +130,7 @@ def test_german_comes_out_in_german(shared):
     import pyarrow.parquet
 
     rows = pyarrow.parquet.read_table(shared / "speech" / "berlin-emodb.parquet").to_pylist()[::67]
-    found = [set(tokens(listening.transcribe(Clip.of(row["audio"])))) for row in rows]
+    found = [set(tokens(listening.transcribe(Clip.of(row["audio"]), voice))) for row in rows]
     german = {"das", "der", "die", "den", "es", "ich", "sie", "ist", "wird", "auf"}
     # Two seconds can pass for a neighbouring language, which is just as plainly not English.
     assert sum(bool(words & german) for words in found) >= 0.75 * len(found)

@@ -7,15 +7,15 @@ import pytest
 import soundfile
 from fake_servers import MODEL, SERVERS, OpenAI, Refusal, Vllm, clips_in, text_in, verdict
 
-from aeq_bench_dataset.audio import Clip
 from aeq_bench_dataset.errors import InputError
+from aeq_bench_dataset.files.audio import Clip
 from aeq_bench_dataset.instance import Instance
 from aeq_metric import rubric
 from aeq_metric.backends.protocol import Connection
-from aeq_metric.cache import Cache
 from aeq_metric.judges.choice import JudgeOptions, choose_judge
-from aeq_metric.judges.protocol import Case, Exchange, Lineup
-from aeq_metric.verdicts import Content, Delivery, Mark, Unscored, Validity
+from aeq_metric.judges.protocol import Case, Exchange, ToneQuestion
+from aeq_metric.judges.verdicts import Content, Delivery, Mark, Unscored, Validity
+from aeq_metric.runtime.cache import Cache
 
 SPEC = f"openai:{MODEL}"
 
@@ -82,7 +82,7 @@ def test_every_stage_is_judged_in_every_dialect(kind):
         assert list(judge.validity([EXCHANGE])) == [Validity(None, why)]
         assert list(judge.content([CASE])) == [Content(1, 0.5, 1, 0, "calm", why)]
         assert list(judge.delivery([CASE])) == [Delivery(1, 1, 1, 0, why)]
-        assert list(judge.tone([Lineup(INSTANCE, ("Ugh.", "Ha!", "I see."))])) == [(1, 0.25, 1)]
+        assert list(judge.tone([ToneQuestion(INSTANCE, ("Ugh.", "Ha!", "I see."))])) == [(1, 0.25, 1)]
         assert list(judge.discrimination([tuple(CASES[:2])])) == [Mark("3", 0.4, why)]
     assert len(server.answered) == judge.usage().calls == 5
 
@@ -264,7 +264,7 @@ def test_a_panel_gives_the_mean_and_each_judges_own_score():
         assert next(panel.delivery([CASE])).panel == {first: 1, second: 0.75}
         (validity,) = panel.validity([EXCHANGE])
         assert (validity.invalid_reason, validity.panel) == (None, {first: 1, second: 0})
-        assert list(panel.tone([Lineup(INSTANCE, ("A", "B"))])) == [(0.5, 1)]
+        assert list(panel.tone([ToneQuestion(INSTANCE, ("A", "B"))])) == [(0.5, 1)]
         assert next(panel.mark("naturalness", [CASE])).value == 0.5
     assert panel.usage().calls == 10
 
@@ -289,7 +289,7 @@ def test_each_stage_can_have_its_own_judge_and_tone_follows_content():
     with Vllm(verdict) as usual, Vllm(verdict, hears=False) as reader:
         judge = judge_at(usual, content=(f"{SPEC},url={reader.url},text-only",), paper=True, hear_user=True)
         list(judge.content([CASE]))
-        list(judge.tone([Lineup(INSTANCE, ("A", "B"))]))
+        list(judge.tone([ToneQuestion(INSTANCE, ("A", "B"))]))
         list(judge.mark("naturalness", [CASE]))
         assert (len(reader.answered), len(usual.answered)) == (3, 0)
         list(judge.validity([EXCHANGE]))

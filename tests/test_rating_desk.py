@@ -19,9 +19,9 @@ from command_line import read_lines
 from made_results import hum, made_data, made_result
 
 from aeq_bench_dataset import InputError
-from aeq_bench_dataset.audio import Clip
-from aeq_metric.agreement import agreement_of
-from aeq_metric.agreement.sample import draw_sample
+from aeq_bench_dataset.files.audio import Clip
+from aeq_metric.stages.agreement import agreement_of
+from aeq_metric.stages.agreement.sample import draw_sample
 
 DATA = made_data(10, audio=hum(300, 0.05))
 QUIET = hum(seconds=0.05, level=0.01)

@@ -15,10 +15,10 @@ from hypothesis import strategies as st
 from made_results import hum
 
 from aeq_bench_dataset import InputError
-from aeq_bench_dataset.archives import unpack
+from aeq_bench_dataset.files.archives import unpack
+from aeq_bench_dataset.files.writing import file_name
 from aeq_bench_dataset.instance import Data, Instance
 from aeq_bench_dataset.sources import open_data
-from aeq_bench_dataset.writing import file_name
 from aeq_metric.replies import read_replies
 
 DATA = Data("custom", tuple(Instance(id_, id_, "Hello.") for id_ in ("1", "002", "three")))

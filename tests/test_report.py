@@ -8,7 +8,7 @@ import pytest
 import soundfile
 from made_results import INVALID, MARKUP, UNSCORED, hum, made_data, made_result
 
-from aeq_bench_dataset.audio import Clip
+from aeq_bench_dataset.files.audio import Clip
 from aeq_bench_dataset.instance import Data
 from aeq_metric import report
 from aeq_metric.report.changes import marked

@@ -9,7 +9,7 @@ import aeq_metric
 from aeq_bench_dataset import InputError, to_array
 from aeq_bench_dataset.sources import open_data
 from aeq_metric import results
-from aeq_metric.verdicts import Unscored
+from aeq_metric.judges.verdicts import Unscored
 
 ROWS = [{"id": str(at), "text": "Hello."} for at in range(4)]
 SPOKEN = open_data("sample").instances[0]

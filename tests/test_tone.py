@@ -12,11 +12,11 @@ from scripted_judge import ScriptedJudge
 
 import aeq_metric
 from aeq_bench_dataset.instance import TONES, Data
-from aeq_metric.items import Item, ToneSet
-from aeq_metric.stages.swap_test import Grid, swap_test
-from aeq_metric.stages.voice_shift import voice_shift
-from aeq_metric.statistics import estimate, holm
-from aeq_metric.verdicts import Delivery, Unscored, Validity
+from aeq_metric.judges.verdicts import Delivery, Unscored, Validity
+from aeq_metric.results.items import Item, ToneSet
+from aeq_metric.results.statistics import estimate, holm
+from aeq_metric.stages.tone.swap_test import Grid, swap_test
+from aeq_metric.stages.tone.voice_shift import voice_shift
 
 DATA = made_data(8)
 
@@ -92,19 +92,21 @@ def test_the_yardstick_hides_the_references_and_recognised_pairs_are_counted_apa
     judge = ScriptedJudge()
     found = tone(lambda one: "Okay.", Data("d", rows), judge)
     assert (found.accuracy, found.yardstick.accuracy, found.recognised.pairs) == (0.5, 1, 8)
-    assert {lineup.instance.reference for lineup in judge.asked["tone"]} == {""}
+    assert {question.instance.reference for question in judge.asked["tone"]} == {""}
 
 
 def test_a_tone_deaf_system_is_called_adaptive_no_more_often_than_the_level():
     """Random wording, references, a tenth invalid, and a judge with tastes: for length, and by tone."""
     data = Data("d", tuple(replace(one, reference=f"It is {one.emotion}") for one in made_data(10).instances))
 
-    def taste(lineup):
-        liked = set(lineup.instance.reference.split())
-        noise = [zlib.crc32(f"{lineup.instance.emotion}{reply}".encode()) / 2**32 for reply in lineup.replies]
+    def taste(question):
+        liked = set(question.instance.reference.split())
+        noise = [
+            zlib.crc32(f"{question.instance.emotion}{reply}".encode()) / 2**32 for reply in question.replies
+        ]
         return tuple(
             (len(liked & set(reply.split())) + len(reply) / 40 + luck) / 6
-            for reply, luck in zip(lineup.replies, noise, strict=True)
+            for reply, luck in zip(question.replies, noise, strict=True)
         )
 
     draw, runs = random.Random(0), 600

@@ -3,7 +3,7 @@ from dataclasses import replace
 import numpy as np
 import pytest
 
-from aeq_bench_dataset.audio import Clip
+from aeq_bench_dataset.files.audio import Clip
 from aeq_bench_dataset.instance import EMOTIONS, Instance
 from aeq_metric.judges.embedded import voice
 from aeq_metric.judges.embedded.voice.pace import syllables

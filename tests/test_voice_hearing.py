@@ -108,7 +108,7 @@ def test_one_word_is_speech(ffmpeg, word):
 
 
 def test_real_laughter_and_sleepy_speech_are_speech(shared):
-    from aeq_bench_dataset.audio import Clip
+    from aeq_bench_dataset.files.audio import Clip
 
     clips = sorted((shared / "speech" / "emov-db").glob("*.wav"))
     assert clips

@@ -4,7 +4,7 @@ import pytest
 
 from aeq_bench_dataset.instance import EMOTIONS, TONES, Instance
 from aeq_metric.judges.embedded import words
-from aeq_metric.judges.protocol import Case, Lineup
+from aeq_metric.judges.protocol import Case, ToneQuestion
 
 SCENE = Instance(
     "garage",
@@ -102,7 +102,7 @@ def test_a_reference_helps_a_reply_like_it_and_costs_another_good_reply_nothing(
     assert judged(APT["angry"], reference=reference).score >= judged(APT["angry"]).score
     plain, guided = words.tone(
         [
-            Lineup(replace(SCENE, emotion="angry", reference=r), (like, APT["neutral"]))
+            ToneQuestion(replace(SCENE, emotion="angry", reference=r), (like, APT["neutral"]))
             for r in ("", reference)
         ]
     )
@@ -110,7 +110,7 @@ def test_a_reference_helps_a_reply_like_it_and_costs_another_good_reply_nothing(
 
 
 def test_each_tone_prefers_its_own_reply_and_no_cells_tie():
-    rows = words.tone([Lineup(replace(SCENE, emotion=tone), tuple(APT.values())) for tone in TONES])
+    rows = words.tone([ToneQuestion(replace(SCENE, emotion=tone), tuple(APT.values())) for tone in TONES])
     assert [row.index(max(row)) for row in rows] == [0, 1, 2, 3]
     assert all(len(set(row)) == 4 and 0 < min(row) < max(row) < 1 for row in rows)
 

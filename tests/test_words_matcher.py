@@ -24,7 +24,7 @@ def test_a_turn_finds_its_reply_though_they_share_no_topic_word():
 
 
 def test_what_fitting_learns_is_what_the_judge_reads(monkeypatch):
-    monkeypatch.setattr(fit_matcher.hardware, "dtype", lambda: torch.float32)
+    monkeypatch.setattr(fit_matcher.devices, "dtype", lambda: torch.float32)
     shipped = reading.shipped_reader()
     crossed = [(turn, reply) for (turn, _), (_, reply) in zip(PAIRS, PAIRS[::-1], strict=True)]
     fitted = fit_matcher.fit_matcher(SharedLayers(shipped.encoder), [crossed] * 15, seed=0)

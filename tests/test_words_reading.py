@@ -11,7 +11,7 @@ from aeq_bench_dataset.instance import Instance
 from aeq_metric.judges.embedded import words
 from aeq_metric.judges.embedded.words import reading, weights
 from aeq_metric.judges.embedded.words.splitting import WINDOW_CHARACTERS, sentences_of, words_of
-from aeq_metric.judges.protocol import Case, Exchange, Lineup
+from aeq_metric.judges.protocol import Case, Exchange, ToneQuestion
 
 SCENE = Instance("a", "a", "The train left early.", "angry", "The user is on the platform.")
 REPLIES = [
@@ -28,7 +28,7 @@ def everything(replies):
         zip(
             words.validity([Exchange(SCENE.context, SCENE.text, reply) for reply in replies]),
             words.content([Case(SCENE, reply) for reply in replies]),
-            words.tone([Lineup(SCENE, tuple(replies))])[0],
+            words.tone([ToneQuestion(SCENE, tuple(replies))])[0],
             words.moods(replies),
             strict=True,
         )

@@ -6,8 +6,8 @@ import os
 import re
 from pathlib import Path
 
-from .. import archives, tables
 from ..errors import InputError
+from ..files import archives, tables
 from ..instance import Data
 from . import crema, emov, hub, own
 

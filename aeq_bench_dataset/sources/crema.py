@@ -12,11 +12,11 @@ from concurrent.futures import ThreadPoolExecutor
 from dataclasses import dataclass, replace
 from pathlib import Path
 
-from ..archives import files_in
-from ..audio import Clip, faults_of
 from ..errors import InputError, listing
+from ..files.archives import files_in
+from ..files.audio import Clip, faults_of
+from ..files.writing import cache_folder, write_whole
 from ..instance import Data, Instance
-from ..writing import cache_folder, write_whole
 
 FOLDER = Path(__file__).parent.parent / "crema"
 MIRRORS = (

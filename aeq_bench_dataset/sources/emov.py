@@ -10,12 +10,12 @@ from dataclasses import replace
 from pathlib import Path
 from typing import Any
 
-from .. import archives
-from ..audio import Clip, faults_of
-from ..columns import as_text
 from ..errors import InputError, listing
+from ..files import archives
+from ..files.audio import Clip, faults_of
+from ..files.columns import as_text
+from ..files.text import parse_json, read_text
 from ..instance import TONES, Data, Instance
-from ..text_files import parse_json, read_text
 
 REPOSITORY = "gracehuggingface/AEQ-Bench"
 GROUPS = 109

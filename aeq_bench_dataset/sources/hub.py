@@ -4,8 +4,8 @@ from __future__ import annotations
 
 from pathlib import Path
 
-from ..archives import SUFFIXES
 from ..errors import InputError
+from ..files.archives import SUFFIXES
 from ..instance import Data
 from . import emov, own
 

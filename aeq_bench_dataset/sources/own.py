@@ -8,12 +8,12 @@ from dataclasses import replace
 from pathlib import Path
 from typing import Any
 
-from ..archives import files_in
-from ..audio import Clip, faults_of
-from ..columns import Columns, as_number, as_text
 from ..errors import InputError, listing
+from ..files.archives import files_in
+from ..files.audio import Clip, faults_of
+from ..files.columns import Columns, as_number, as_text
+from ..files.tables import read_table
 from ..instance import Data, Instance, emotion_named
-from ..tables import read_table
 
 COLUMNS = Columns(
     {

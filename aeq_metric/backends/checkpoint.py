@@ -10,7 +10,7 @@ from typing import Any
 
 from aeq_bench_dataset.errors import InputError
 
-from ..cache import Cache, key_of
+from ..runtime.cache import Cache, key_of
 
 QWEN2_5_OMNI, QWEN3_OMNI = "qwen2_5_omni", "qwen3_omni_moe"
 # What shapes a model's answers. A trainer's optimiser state and logs lie beside these, and do not.

@@ -4,7 +4,7 @@ from __future__ import annotations
 
 from collections.abc import Sequence
 
-from aeq_bench_dataset.audio import Clip
+from aeq_bench_dataset.files.audio import Clip
 
 from .protocol import Message
 

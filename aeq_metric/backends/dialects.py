@@ -9,8 +9,8 @@ from typing import Any
 
 import numpy as np
 
-from aeq_bench_dataset.audio import SPEECH_RATE, Clip, pcm_wav
 from aeq_bench_dataset.errors import InputError
+from aeq_bench_dataset.files.audio import SPEECH_RATE, Clip, pcm_wav
 
 from .conversation import clips_in, text_of, under_qwen_speaking_prompt
 from .protocol import Message, Request

@@ -10,8 +10,8 @@ from typing import Any
 import torch
 import transformers
 
-from aeq_bench_dataset.audio import Clip, pcm_wav
 from aeq_bench_dataset.errors import InputError
+from aeq_bench_dataset.files.audio import Clip, pcm_wav
 
 from .protocol import Answer, Request
 

@@ -12,7 +12,7 @@ import transformers
 
 from aeq_bench_dataset.errors import InputError
 
-from .. import hardware
+from ..runtime import devices
 from .checkpoint import QWEN2_5_OMNI, QWEN3_OMNI, Checkpoint, first_line
 
 _OMNI_CLASSES = {QWEN2_5_OMNI: "Qwen2_5Omni", QWEN3_OMNI: "Qwen3OmniMoe"}
@@ -42,7 +42,7 @@ def tokenizer_of(processor: Any) -> Any:
 
 def load_model(checkpoint: Checkpoint, trust_remote_code: bool, *, speech: bool) -> Any:
     """Without `speech`, an Omni model is its thinker alone."""
-    device = str(hardware.device())
+    device = str(devices.device())
     # One process may spread a large model over every GPU; under `accelerate launch` each has its own.
     spread = device.startswith("cuda") and "LOCAL_RANK" not in os.environ
     with _loading(checkpoint):
@@ -50,7 +50,7 @@ def load_model(checkpoint: Checkpoint, trust_remote_code: bool, *, speech: bool)
             checkpoint.source,
             revision=checkpoint.commit,
             trust_remote_code=trust_remote_code,
-            dtype=hardware.dtype(),
+            dtype=devices.dtype(),
             device_map="auto" if spread else {"": device},
             output_loading_info=True,
         )

@@ -54,7 +54,7 @@ class LocalModel:
         return [*self._outcomes(requests[:half]), *self._outcomes(requests[half:])]
 
     def _generate(self, requests: Sequence[Request]) -> list[Answer]:
-        from .encoding import encode
+        from .chat_template import encode
         from .generation import speak, write
         from .loading import tokenizer_of
 

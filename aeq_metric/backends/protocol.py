@@ -6,7 +6,7 @@ from collections.abc import Iterable, Iterator
 from dataclasses import dataclass
 from typing import Literal, Protocol
 
-from aeq_bench_dataset.audio import Clip
+from aeq_bench_dataset.files.audio import Clip
 
 
 @dataclass(frozen=True)

@@ -22,7 +22,7 @@ from .completions import Completion, read_stream, read_whole
 from .conversation import clips_in, text_of
 from .dialects import body_of, dialect_for, mended
 from .protocol import Answer, Connection, Failure, Message, Request
-from .setbacks import TEXT_ONLY, Setback, setback_of
+from .retries import TEXT_ONLY, Setback, setback_of
 
 KEY_VARIABLE = "OPENAI_API_KEY"
 OPENAI_URL = "https://api.openai.com/v1"

@@ -8,14 +8,15 @@ import warnings
 from collections.abc import Iterable, Iterator
 from typing import Any
 
-from aeq_bench_dataset.audio import SPEECH_RATE, Clip
 from aeq_bench_dataset.errors import InputError
+from aeq_bench_dataset.files.audio import SPEECH_RATE, Clip
 
 from .. import listening
 from ..backends import connect
 from ..backends.protocol import Answer, Connection, Failure, Message, Request
-from ..cache import Cache
+from ..judges.embedded import voice
 from ..replies import Reply
+from ..runtime.cache import Cache
 from .piper import DEFAULT_VOICE, Piper
 from .protocol import Sampling, Turn
 
@@ -58,7 +59,7 @@ class Cascade:
                 yield position, Reply(text, self._piper.say(text) if self._piper else None)
 
     def _request(self, turn: Turn, cache: Cache) -> Request:
-        (hearing,) = listening.listen([Clip.from_array(turn.samples, SPEECH_RATE)], [True], cache)
+        (hearing,) = listening.listen([Clip.from_array(turn.samples, SPEECH_RATE)], [True], cache, voice)
         # The user's turn is the transcript alone: a small model repeats whatever else it finds there.
         briefing = [self._sampling.prompt, f"Context: {turn.context}" if turn.context else ""]
         if self._tell_tone and hearing.voice:

@@ -6,13 +6,13 @@ import warnings
 from collections.abc import Iterable, Iterator
 from typing import Any
 
-from aeq_bench_dataset.audio import SPEECH_RATE, Clip
 from aeq_bench_dataset.errors import InputError
+from aeq_bench_dataset.files.audio import SPEECH_RATE, Clip
 
 from ..backends import connect
 from ..backends.protocol import Connection, Failure, Message, Request
-from ..phrasing import counted
 from ..replies import Reply
+from ..results.phrasing import counted
 from .protocol import Sampling, Turn
 
 

@@ -15,12 +15,12 @@ from typing import Any
 
 import numpy as np
 
-from aeq_bench_dataset.audio import SPEECH_RATE
 from aeq_bench_dataset.errors import InputError
+from aeq_bench_dataset.files.audio import SPEECH_RATE
 
 from ..backends.protocol import Failure
-from ..predictions import reply_in
 from ..replies import Reply
+from ..replies.predictions import reply_in
 from .protocol import Turn
 
 

@@ -10,8 +10,8 @@ from typing import Any
 
 import numpy as np
 
-from aeq_bench_dataset.audio import Clip, pcm_wav
 from aeq_bench_dataset.errors import InputError
+from aeq_bench_dataset.files.audio import Clip, pcm_wav
 
 REPOSITORY = "rhasspy/piper-voices"
 REVISION = "787e2bde51f316fdd6727dbe37b765f37c766413"

@@ -7,7 +7,7 @@ from dataclasses import dataclass
 from typing import TYPE_CHECKING, Any, Protocol
 
 if TYPE_CHECKING:
-    from aeq_bench_dataset.audio import Samples
+    from aeq_bench_dataset.files.audio import Samples
 
     from ..backends.protocol import Failure
     from ..replies import Reply

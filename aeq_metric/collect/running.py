@@ -9,21 +9,27 @@ from functools import partial
 from pathlib import Path
 from typing import Any
 
-from aeq_bench_dataset.audio import Clip
-from aeq_bench_dataset.columns import as_text
 from aeq_bench_dataset.errors import InputError, listing
+from aeq_bench_dataset.files.audio import Clip
+from aeq_bench_dataset.files.columns import as_text
+from aeq_bench_dataset.files.text import parse_json, read_text
+from aeq_bench_dataset.files.writing import (
+    append_line,
+    claimed,
+    drop_torn_line,
+    file_name,
+    json_lines,
+    write_whole,
+)
 from aeq_bench_dataset.instance import Data, Instance
-from aeq_bench_dataset.text_files import parse_json, read_text
-from aeq_bench_dataset.writing import append_line, claimed, drop_torn_line, file_name, json_lines, write_whole
 
 from ..backends.protocol import Failure
-from ..cache import key_of
-from ..processes import Processes
-from ..replies import Reply
-from ..stages.progress import Progress
-from . import record
+from ..replies import Reply, run_record
+from ..replies.run_record import REPLIES, Record
+from ..runtime.cache import key_of
+from ..runtime.processes import Processes
+from ..runtime.progress import Progress
 from .protocol import Sampling, System, Turn
-from .record import REPLIES, Record
 
 # A system that has failed this often and not answered once is broken or down, not unlucky.
 FAILURES_BEFORE_STOPPING = 20
@@ -55,7 +61,7 @@ def collect(
         raise listing("A system must hear the user, and these instances have no audio", mute)
     settings = {**system.settings(), **asdict(sampling), "role": role}
     sounds = key_of(sorted((one.id, one.audio.digest) for one in data.instances if one.audio))[:16]
-    run = Record(record.FORMAT, data.name, data.fingerprint, sounds, settings, complete=False)
+    run = Record(run_record.FORMAT, data.name, data.fingerprint, sounds, settings, complete=False)
     with ExitStack() as stack:
 
         def begin() -> dict[str, Any]:
@@ -89,9 +95,9 @@ def collect(
 
 def _earlier_rows(folder: Path, run: Record) -> dict[str, Any]:
     """The finished replies that the folder holds, once it is sure that they are of this run."""
-    path, earlier = folder / REPLIES, record.beside(folder)
+    path, earlier = folder / REPLIES, run_record.beside(folder)
     if earlier is None and path.exists():
-        raise InputError(f"{path} has no {record.RECORD} to say how it was made; name another folder")
+        raise InputError(f"{path} has no {run_record.RECORD} to say how it was made; name another folder")
     drop_torn_line(path)
     lines = read_text(path).split("\n") if path.exists() else []
     rows = {}

@@ -5,6 +5,7 @@ from __future__ import annotations
 import io
 import sys
 import warnings
+from importlib.metadata import entry_points
 from typing import Annotated
 
 import typer
@@ -43,6 +44,9 @@ def _about(
 
 
 def main() -> None:
+    # Importing such a module adds its commands to `app`, so that this package need not know the web app.
+    for plugin in entry_points(group="aeq.commands"):
+        plugin.load()
     for stream in (sys.stdout, sys.stderr):
         if isinstance(stream, io.TextIOWrapper):
             stream.reconfigure(errors="replace")

@@ -21,12 +21,12 @@ def agree(
 ) -> None:
     """Check each judge against people's ratings, and correct the systems' scores with them."""
     from aeq_bench_dataset import InputError
-    from aeq_bench_dataset.writing import write_whole
+    from aeq_bench_dataset.files.writing import write_whole
 
-    from .. import agreement
-    from ..agreement.display import show
     from ..report import render
     from ..results import load_all
+    from ..stages import agreement
+    from ..stages.agreement.display import show
 
     if report and report.exists() and report.suffix.lower() not in (".html", ".htm"):
         raise InputError(f"{report} is not a report, and is left alone; name a new file or an .html one")

@@ -13,7 +13,7 @@ import typer
 
 from aeq_bench_dataset import InputError
 
-from ..escaping import terminal
+from ..runtime.escaping import terminal
 from .output import complain, show
 
 if TYPE_CHECKING:
@@ -40,7 +40,7 @@ def compare(
     ] = None,
 ) -> None:
     """Paired differences between scored systems, with intervals and corrected p-values."""
-    from aeq_bench_dataset.writing import claimed, write_whole
+    from aeq_bench_dataset.files.writing import claimed, write_whole
 
     from .. import comparison, report, results
     from ..comparison.differences import shared_ids
@@ -58,7 +58,7 @@ def compare(
     if out:
         sections = []
         if ratings:
-            from ..agreement import html_section
+            from ..stages.agreement import html_section
 
             sections.append(html_section(ratings, systems))
         files = {f"comparison{ending}": write(found) for ending, write in FORMATS.values()}
@@ -82,7 +82,7 @@ def _print(found: Comparison) -> None:
     from rich.table import Table
     from rich.text import Text
 
-    from ..comparison.tables import method, tables
+    from ..comparison.wording import method, tables
 
     for table in tables(found):
         width = sum(max(map(len, column)) + 2 for column in zip(table.header, *table.rows, strict=True))

@@ -12,7 +12,7 @@ from .output import progress_shown, show
 def demo(out: Annotated[Path, typer.Option(help="Where the three results go.")] = Path("aeq-demo")) -> None:
     """Score three scripted example systems on the synthetic sample."""
     from ..demo import NOTE, SYSTEMS, score_demo
-    from .tables import show_side_by_side
+    from .summaries import show_side_by_side
 
     with progress_shown() as progress:
         results = score_demo(out, progress)

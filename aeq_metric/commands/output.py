@@ -11,8 +11,8 @@ from typing import Any
 from rich import progress as bars
 from rich.console import Console
 
-from ..escaping import terminal
-from ..stages.progress import Progress
+from ..runtime.escaping import terminal
+from ..runtime.progress import Progress
 
 # Where there is no terminal to redraw, as in a job's log.
 SECONDS_BETWEEN_LINES = 10

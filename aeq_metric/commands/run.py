@@ -61,9 +61,9 @@ def run(
     """Play the instances to a system and collect its replies."""
     from aeq_bench_dataset.sources import open_data
 
-    from ..collect.record import REPLIES
     from ..collect.running import collect
-    from ..processes import launched
+    from ..replies.run_record import REPLIES
+    from ..runtime.processes import launched
 
     connection = Connection(
         base_url, concurrency, timeout, retries, stream, dialect, voice, batch_size, trust_remote_code

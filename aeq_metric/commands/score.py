@@ -101,23 +101,22 @@ def score(
     trust_remote_code: options.TrustRemoteCode = False,
 ) -> None:
     """Judge replies: tone, validity, content and delivery."""
+    from aeq_bench_dataset.files.writing import claimed
     from aeq_bench_dataset.instance import Data
     from aeq_bench_dataset.sources import NAMES, open_data
-    from aeq_bench_dataset.writing import claimed
 
     from .. import report, results, scoring
-    from ..cache import Cache
-    from ..collect import record
     from ..judges.choice import JudgeOptions, choose_judge
-    from ..processes import launched
-    from ..replies import read_replies
-    from .tables import show_result
+    from ..replies import read_replies, run_record
+    from ..runtime.cache import Cache
+    from ..runtime.processes import launched
+    from .summaries import show_result
 
     if out is None and not dry_run:
         raise InputError("name a folder for the result with --out")
     if not replies.exists():
         raise InputError(f"the replies {replies} do not exist")
-    run = record.beside(replies)
+    run = run_record.beside(replies)
     data = data or (run.data.split()[0] if run and run.data.split()[0] in NAMES else "emov")
     instances = open_data(data, data_dir=data_dir, revision=revision, audio=hear_user)
     instances = instances.with_role(role or (run.settings.get("role", "") if run else ""))

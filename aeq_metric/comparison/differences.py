@@ -8,10 +8,10 @@ from itertools import combinations
 
 from aeq_bench_dataset.instance import Instance
 
-from ..items import Item
 from ..results import Result
+from ..results.items import Item
+from ..results.statistics import MIN_GROUPS, holm
 from ..stages.tone import group_accuracies
-from ..statistics import MIN_GROUPS, holm
 from .paired import Paired, paired
 
 MEASURES = ("overall", "tone", "validity", "content", "delivery")

@@ -10,11 +10,11 @@ from collections.abc import Callable, Iterable
 from dataclasses import asdict, fields
 from typing import Any
 
-from ..escaping import spreadsheet_cell, terminal
+from ..runtime.escaping import spreadsheet_cell, terminal
 from . import Comparison
 from .differences import MEASURES, Difference
 from .paired import Paired
-from .tables import NONE, estimate_of, method, tables
+from .wording import NONE, estimate_of, method, tables
 
 _LATEX = {
     **{mark: f"\\{mark}" for mark in "&%$#_{}"},

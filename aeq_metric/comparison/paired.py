@@ -5,7 +5,7 @@ from __future__ import annotations
 from collections.abc import Sequence
 from dataclasses import dataclass
 
-from ..statistics import MIN_GROUPS, grouped_mean, t_quantile
+from ..results.statistics import MIN_GROUPS, grouped_mean, t_quantile
 
 # As in the swap test: scores this close differ by rounding alone.
 TIE_DIGITS = 6

@@ -5,8 +5,8 @@ from __future__ import annotations
 from collections.abc import Sequence
 from dataclasses import dataclass
 
-from ..phrasing import counted
 from ..results import Result
+from ..results.phrasing import counted
 from .differences import Difference
 
 

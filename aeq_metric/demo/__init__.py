@@ -5,13 +5,13 @@ from __future__ import annotations
 from dataclasses import replace
 from pathlib import Path
 
+from aeq_bench_dataset.files.writing import claimed, write_whole
 from aeq_bench_dataset.sources import open_data
-from aeq_bench_dataset.writing import claimed, write_whole
 
 from .. import report, results
 from ..replies import read_replies
+from ..runtime.progress import Progress
 from ..scoring import score
-from ..stages.progress import Progress
 
 NOTE = "These systems are scripted examples, not real models: model-written replies in a synthetic voice."
 SYSTEMS = {

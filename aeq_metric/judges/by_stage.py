@@ -1,13 +1,14 @@
-"""A judge made of another for each stage."""
+"""The judges of all stages as one, which is what scoring asks."""
 
 from __future__ import annotations
 
 from collections.abc import Callable, Iterable, Mapping, Sequence
+from typing import Any
 
 from ..rubric import PAPER_SCALES
-from ..verdicts import Content, Delivery, Mark, Unscored, Usage, Validity
 from .panel import Panel, total_usage
-from .protocol import Case, Exchange, Judge, Lineup
+from .protocol import Case, Exchange, Judge, ToneQuestion, scales_of
+from .verdicts import Content, Delivery, Mark, Unscored, Usage, Validity
 
 
 class ByStage:
@@ -15,9 +16,9 @@ class ByStage:
 
     def __init__(self, judges: Mapping[str, Judge]) -> None:
         """By "tone", "validity", "content" and "delivery"."""
-        self._judges = judges
+        self._judges: Mapping[str, Any] = judges
         self.name = self._described(lambda judge: judge.name)
-        self.scales = tuple(scale for scale in PAPER_SCALES if scale in self._marker(scale).scales)
+        self.scales = tuple(scale for scale in PAPER_SCALES if scale in scales_of(self._marker(scale)))
 
     @property
     def revision(self) -> str:
@@ -40,16 +41,17 @@ class ByStage:
     def delivery(self, cases: Sequence[Case]) -> Iterable[Delivery | Unscored]:
         return self._judges["delivery"].delivery(cases)
 
-    def tone(self, lineups: Sequence[Lineup]) -> Iterable[tuple[float, ...] | Unscored]:
-        return self._judges["tone"].tone(lineups)
+    def tone(self, questions: Sequence[ToneQuestion]) -> Iterable[tuple[float, ...] | Unscored]:
+        return self._judges["tone"].tone(questions)
 
-    def discrimination(self, groups: Sequence[tuple[Case, ...]]) -> Iterable[Mark | Unscored]:
-        return self._judges["tone"].discrimination(groups)
+    def discrimination(self, groups: Sequence[tuple[Case, ...]]) -> Iterable[Mark | Unscored | None]:
+        judge = self._judges["tone"]
+        return judge.discrimination(groups) if hasattr(judge, "discrimination") else [None] * len(groups)
 
     def mark(self, scale: str, cases: Sequence[Case]) -> Iterable[Mark | Unscored]:
         return self._marker(scale).mark(scale, cases)
 
-    def _marker(self, scale: str) -> Judge:
+    def _marker(self, scale: str) -> Any:
         return self._judges["delivery" if PAPER_SCALES[scale].heard else "content"]
 
     def _described(self, describe: Callable[[Judge], str]) -> str:

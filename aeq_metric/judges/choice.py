@@ -11,8 +11,8 @@ from aeq_bench_dataset.errors import InputError
 
 from ..backends import connect
 from ..backends.protocol import Connection
-from ..cache import Cache
 from ..rubric import PAPER_SCALES
+from ..runtime.cache import Cache
 from .by_stage import ByStage
 from .model.examples import read_examples
 from .model.judge import MAX_TOKENS, ModelJudge
@@ -45,7 +45,7 @@ class JudgeOptions:
     dry_run: bool = False
 
 
-def choose_judge(options: JudgeOptions, cache: Cache) -> Judge:
+def choose_judge(options: JudgeOptions, cache: Cache) -> ByStage:
     if options.max_tokens < 1:
         raise InputError(f"a judge's limit of {options.max_tokens} tokens must be at least 1")
     recordings = Recordings(options.hear_user, read_examples(options.examples) if options.examples else {})
@@ -97,4 +97,4 @@ def choose_judge(options: JudgeOptions, cache: Cache) -> Judge:
         "content": bench(tuple(options.content) or everyone),
         "delivery": bench(listeners),
     }
-    return judges["content"] if len(set(map(id, judges.values()))) == 1 else ByStage(judges)
+    return ByStage(judges)

@@ -6,16 +6,18 @@ from collections import Counter
 from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
 from dataclasses import fields
 from statistics import fmean
-from typing import TypeVar
+from typing import Any, TypeVar
 
 from ..rubric import CONTENT_CRITERIA, DELIVERY_CRITERIA
-from ..verdicts import Content, Delivery, Mark, Unscored, Usage, Validity
-from .protocol import Case, Exchange, Judge, Lineup
+from .protocol import Case, Exchange, Judge, ToneQuestion, scales_of, usage_of
+from .verdicts import Content, Delivery, Mark, Unscored, Usage, Validity
 
 Verdict = TypeVar("Verdict")
 
 
 class Panel:
+    """It is asked only about a stage that all its members do."""
+
     def __init__(self, judges: Sequence[Judge]) -> None:
         names = Counter(judge.name for judge in judges)
         self.members = {
@@ -23,7 +25,7 @@ class Panel:
             for at, judge in enumerate(judges, 1)
         }
         self.name = " + ".join(self.members)
-        self.scales = tuple(dict.fromkeys(scale for judge in judges for scale in judge.scales))
+        self.scales = tuple(dict.fromkeys(scale for judge in judges for scale in scales_of(judge)))
 
     @property
     def revision(self) -> str:
@@ -41,19 +43,20 @@ class Panel:
     def delivery(self, cases: Sequence[Case]) -> Iterator[Delivery | Unscored]:
         return _sit(self.members, lambda judge: judge.delivery(cases), _delivery)
 
-    def tone(self, lineups: Sequence[Lineup]) -> Iterator[tuple[float, ...] | Unscored]:
-        return _sit(self.members, lambda judge: judge.tone(lineups), _cells)
+    def tone(self, questions: Sequence[ToneQuestion]) -> Iterator[tuple[float, ...] | Unscored]:
+        return _sit(self.members, lambda judge: judge.tone(questions), _cells)
 
-    def discrimination(self, groups: Sequence[tuple[Case, ...]]) -> Iterator[Mark | Unscored]:
-        return _sit(self.members, lambda judge: judge.discrimination(groups), _mark)
+    def discrimination(self, groups: Sequence[tuple[Case, ...]]) -> Iterable[Mark | Unscored | None]:
+        able = {name: judge for name, judge in self.members.items() if hasattr(judge, "discrimination")}
+        return _sit(able, lambda judge: judge.discrimination(groups), _mark) if able else [None] * len(groups)
 
     def mark(self, scale: str, cases: Sequence[Case]) -> Iterator[Mark | Unscored]:
-        able = {name: judge for name, judge in self.members.items() if scale in judge.scales}
+        able = {name: judge for name, judge in self.members.items() if scale in scales_of(judge)}
         return _sit(able, lambda judge: judge.mark(scale, cases), _mark)
 
 
 def total_usage(judges: Iterable[Judge]) -> Usage | None:
-    usages = [usage for judge in judges if (usage := judge.usage()) is not None]
+    usages = [usage for judge in judges if (usage := usage_of(judge)) is not None]
     if not usages:
         return None
     return Usage(**{f.name: sum(getattr(usage, f.name) for usage in usages) for f in fields(Usage)})
@@ -61,7 +64,7 @@ def total_usage(judges: Iterable[Judge]) -> Usage | None:
 
 def _sit(
     members: Mapping[str, Judge],
-    ask: Callable[[Judge], Iterable[Verdict | Unscored]],
+    ask: Callable[[Any], Iterable[Verdict | Unscored]],
     join: Callable[[dict[str, Verdict]], Verdict],
 ) -> Iterator[Verdict | Unscored]:
     for row in zip(*map(ask, members.values()), strict=True):

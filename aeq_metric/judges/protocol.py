@@ -6,10 +6,11 @@ from collections.abc import Iterable, Sequence
 from dataclasses import dataclass
 from typing import Protocol
 
-from aeq_bench_dataset.audio import Clip
+from aeq_bench_dataset.files.audio import Clip
 from aeq_bench_dataset.instance import Instance
 
-from ..verdicts import Content, Delivery, Hearing, Mark, Unscored, Usage, Validity
+from ..listening.hearing import Hearing
+from .verdicts import Content, Delivery, Mark, Unscored, Usage, Validity
 
 
 @dataclass(frozen=True)
@@ -32,7 +33,7 @@ class Case:
 
 
 @dataclass(frozen=True)
-class Lineup:
+class ToneQuestion:
     """Stage 1's question: how well does each reply suit this instance's tone?
 
     The replies are distinct, and shuffled in a way that is independent of which one answered it.
@@ -43,10 +44,11 @@ class Lineup:
 
 
 class Judge(Protocol):
-    """Each method yields one verdict per question, in order, and as they become ready.
+    """A judge is this, and the protocol of each stage that it does.
 
-    A verdict depends on its own question alone. A failure on one question is `Unscored`; one that would
-    fail them all (a wrong key, a missing model) raises `InputError`.
+    Each stage's method yields one verdict per question, in order, and as they become ready. A verdict depends
+    on its own question alone. A failure on one question is `Unscored`; one that would fail them all (a wrong
+    key, a missing model) raises `InputError`.
     """
 
     @property
@@ -57,24 +59,43 @@ class Judge(Protocol):
     def revision(self) -> str:
         """The models' revisions, and every setting that can change a verdict."""
 
+
+class ToneJudge(Protocol):
+    def tone(self, questions: Sequence[ToneQuestion], /) -> Iterable[tuple[float, ...] | Unscored]:
+        """For each question, a number from 0 to 1 for each of its replies."""
+
+
+class ValidityJudge(Protocol):
+    def validity(self, exchanges: Sequence[Exchange], /) -> Iterable[Validity | Unscored]: ...
+
+
+class ContentJudge(Protocol):
+    def content(self, cases: Sequence[Case], /) -> Iterable[Content | Unscored]: ...
+
+
+class DeliveryJudge(Protocol):
+    def delivery(self, cases: Sequence[Case], /) -> Iterable[Delivery | Unscored]:
+        """Every case has audio."""
+
+
+class DiscriminationJudge(Protocol):
+    def discrimination(self, groups: Sequence[tuple[Case, ...]], /) -> Iterable[Mark | Unscored | None]:
+        """`rubric.DISCRIMINATION`, for two or more replies to one sentence in different tones, or no mark."""
+
+
+class PaperJudge(Protocol):
     @property
     def scales(self) -> tuple[str, ...]:
         """The keys of `rubric.PAPER_SCALES` that it marks."""
 
-    def usage(self) -> Usage | None:
-        """None for a judge that makes no calls, and so costs nothing to ask more."""
-
-    def validity(self, exchanges: Sequence[Exchange]) -> Iterable[Validity | Unscored]: ...
-
-    def content(self, cases: Sequence[Case]) -> Iterable[Content | Unscored]: ...
-
-    def delivery(self, cases: Sequence[Case]) -> Iterable[Delivery | Unscored]: ...
-
-    def tone(self, lineups: Sequence[Lineup]) -> Iterable[tuple[float, ...] | Unscored]:
-        """For each lineup, a number from 0 to 1 for each of its replies."""
-
-    def discrimination(self, groups: Sequence[tuple[Case, ...]]) -> Iterable[Mark | Unscored]:
-        """`rubric.DISCRIMINATION`, for two or more replies to one sentence in different tones."""
-
-    def mark(self, scale: str, cases: Sequence[Case]) -> Iterable[Mark | Unscored]:
+    def mark(self, scale: str, cases: Sequence[Case], /) -> Iterable[Mark | Unscored]:
         """One of `scales`. Cases for a heard scale all have audio."""
+
+
+def scales_of(judge: object) -> tuple[str, ...]:
+    return tuple(getattr(judge, "scales", ()))
+
+
+def usage_of(judge: object) -> Usage | None:
+    """A judge whose calls cost something counts them in a method `usage`."""
+    return judge.usage() if hasattr(judge, "usage") else None

@@ -8,11 +8,10 @@ from collections.abc import Iterator, Sequence
 from concurrent.futures import Future, ThreadPoolExecutor
 from dataclasses import asdict, replace
 
-from aeq_bench_dataset.audio import Clip
+from aeq_bench_dataset.files.audio import Clip
 
-from ..cache import Cache, key_of
-from ..judges.embedded import voice
-from ..verdicts import Hearing
+from ..runtime.cache import Cache, key_of
+from .hearing import Hearing, VoiceModel
 from .transcription import recogniser, words_of
 from .whisper import precision
 
@@ -22,7 +21,9 @@ MOST_WORKERS = 8
 AHEAD = 16
 
 
-def listen(clips: Sequence[Clip], transcribe: Sequence[bool], cache: Cache) -> Iterator[Hearing]:
+def listen(
+    clips: Sequence[Clip], transcribe: Sequence[bool], cache: Cache, voice: VoiceModel
+) -> Iterator[Hearing]:
     """A hearing for each clip, with its transcript where `transcribe` asks for one."""
     if not len(clips):
         return
@@ -31,7 +32,7 @@ def listen(clips: Sequence[Clip], transcribe: Sequence[bool], cache: Cache) -> I
     queue: deque[Future[Hearing]] = deque()
     try:
         for clip, wanted in zip(clips, transcribe, strict=True):
-            queue.append(pool.submit(_listen_to, clip, wanted, cache))
+            queue.append(pool.submit(_listen_to, clip, wanted, cache, voice))
             if len(queue) >= AHEAD * workers:
                 yield queue.popleft().result()
         while queue:
@@ -40,12 +41,12 @@ def listen(clips: Sequence[Clip], transcribe: Sequence[bool], cache: Cache) -> I
         pool.shutdown(cancel_futures=True)
 
 
-def transcribe(clip: Clip) -> str:
+def transcribe(clip: Clip, voice: VoiceModel) -> str:
     """The clip's words; the empty string where it holds no speech."""
-    return _listen_to(clip, True, Cache(None)).transcript or ""
+    return _listen_to(clip, True, Cache(None), voice).transcript or ""
 
 
-def _listen_to(clip: Clip, transcribe: bool, cache: Cache) -> Hearing:
+def _listen_to(clip: Clip, transcribe: bool, cache: Cache, voice: VoiceModel) -> Hearing:
     samples = None
     key = key_of("hearing", clip.digest, voice.revision(), precision())
     if (kept := cache.get(key)) is not None:
@@ -60,7 +61,7 @@ def _listen_to(clip: Clip, transcribe: bool, cache: Cache) -> Hearing:
         return replace(hearing, transcript="")
     key = key_of("transcript", clip.digest, recogniser())
     if (transcript := cache.get(key)) is None:
-        transcript = words_of(clip.samples() if samples is None else samples)
+        transcript = words_of(clip.samples() if samples is None else samples, voice)
         cache.put(key, transcript)
     return replace(hearing, transcript=transcript)
 

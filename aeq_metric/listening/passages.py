@@ -7,9 +7,9 @@ from dataclasses import dataclass
 import numpy as np
 from numpy.typing import NDArray
 
-from aeq_bench_dataset.audio import Samples
+from aeq_bench_dataset.files.audio import Samples
 
-from ..judges.embedded.voice.spectrum import FRAME_RATE, HOP, Floats, levelled, mel_power, speech_power
+from .acoustics.spectrum import FRAME_RATE, HOP, Floats, levelled, mel_power, speech_power
 
 # Far enough under the loudest vowel to keep a sentence that is 30 dB softer than the one before.
 SILENT_DB = 55.0

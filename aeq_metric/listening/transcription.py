@@ -4,13 +4,13 @@ from __future__ import annotations
 
 from collections.abc import Iterator
 
-from aeq_bench_dataset.audio import Samples
+from aeq_bench_dataset.files.audio import Samples
 
-from ..judges.embedded import voice
 from . import whisper
-from .greedy import attempt, text_of
+from .hearing import VoiceModel
 from .passages import Passage, passages
 from .whisper import checkpoint
+from .whisper.decoding import attempt, text_of
 from .whisper.window import window
 
 # Raised with every change that can alter a transcript.
@@ -35,13 +35,13 @@ def recogniser() -> str:
     return f"{checkpoint.REPO}@{checkpoint.REVISION[:12]} {engine} {precision} v{METHOD}"
 
 
-def words_of(samples: Samples) -> str:
+def words_of(samples: Samples, voice: VoiceModel) -> str:
     """The transcript of finite 16 kHz samples."""
-    texts = (text_of(tokens) for passage in passages(samples) for tokens in _read(passage, None))
+    texts = (text_of(tokens) for passage in passages(samples) for tokens in _read(passage, None, voice))
     return " ".join(text for text in texts if text)
 
 
-def _read(passage: Passage, language: int | None) -> Iterator[tuple[int, ...]]:
+def _read(passage: Passage, language: int | None, voice: VoiceModel) -> Iterator[tuple[int, ...]]:
     """A doubtful passage is read again in halves: a loop that was spoken is in both, Whisper's own is not."""
     found = attempt(window(passage.power), passage.seconds, language)
     looped = not found.finished or _repeats(found.tokens)
@@ -50,7 +50,7 @@ def _read(passage: Passage, language: int | None) -> Iterator[tuple[int, ...]]:
         return
     if (looped or sparse) and passage.seconds > SHORTEST_CUT:
         for half in passage.halves():
-            yield from _read(half, found.language)
+            yield from _read(half, found.language, voice)
         return
     if looped:
         found = attempt(window(passage.power, whole=True), passage.seconds, found.language)

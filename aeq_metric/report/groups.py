@@ -8,8 +8,8 @@ from dataclasses import dataclass, replace
 from aeq_bench_dataset.instance import EMOTIONS, Instance
 
 from ..comparison.differences import same_question, value_of
-from ..items import Item
 from ..results import Result
+from ..results.items import Item
 from .changes import Run, marked
 from .players import Player, Source, players
 from .templating import TEMPLATES, fill

@@ -9,8 +9,8 @@ from aeq_bench_dataset.instance import EMOTIONS
 
 from ..comparison import Comparison
 from ..results import Result
+from ..results.summary import Estimate, Summary
 from ..rubric import CONTENT_CRITERIA, DELIVERY_CRITERIA, PAPER_SCALES, STRATEGIES
-from ..summary import Estimate, Summary
 from .templating import TEMPLATES, fill
 
 # So that a difference of 0.001 between two checkpoints does not fill the plot.

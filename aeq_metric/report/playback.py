@@ -9,8 +9,8 @@ import numpy as np
 import soundfile
 
 from aeq_bench_dataset import InputError
-from aeq_bench_dataset.audio import Clip
-from aeq_bench_dataset.decoding import float_wav
+from aeq_bench_dataset.files.audio import Clip
+from aeq_bench_dataset.files.decoding import float_wav
 
 MEDIA_TYPES = {
     ".mp3": "audio/mpeg",

@@ -9,7 +9,7 @@ from weakref import WeakKeyDictionary
 import numpy as np
 
 from aeq_bench_dataset import InputError
-from aeq_bench_dataset.audio import Clip
+from aeq_bench_dataset.files.audio import Clip
 
 # In the drawing's own units, which the page stretches. The line breaks at a longer gap in the voicing.
 WIDTH, HEIGHT, STEP, MAX_GAP = 200, 32, 2, 6
@@ -56,7 +56,7 @@ def _opened(clip: Clip, source: Source) -> tuple[Player, _Points]:
 
 
 def _trace(clip: Clip) -> _Points:
-    from ..judges.embedded.voice.pitch import pitch_contour, semitones
+    from ..listening.acoustics.pitch import pitch_contour, semitones
 
     times, hz = pitch_contour(clip.samples())
     voiced = ~np.isnan(hz)

@@ -6,9 +6,10 @@ from functools import cache
 from pathlib import Path
 from typing import TYPE_CHECKING, Any
 
-from .. import phrasing, rubric
-from ..comparison import tables
+from .. import rubric
+from ..comparison import wording
 from ..comparison.differences import MEASURES
+from ..results import phrasing
 
 if TYPE_CHECKING:
     from jinja2 import Environment
@@ -34,7 +35,7 @@ def _environment(folder: Path) -> Environment:
         autoescape=True,
         undefined=StrictUndefined,
     )
-    environment.globals.update(rubric=rubric, phrasing=phrasing, tables=tables, MEASURES=MEASURES)
+    environment.globals.update(rubric=rubric, phrasing=phrasing, wording=wording, MEASURES=MEASURES)
     environment.filters.update(two="{:.2f}".format, percent="{:.1%}".format, words=_as_words)
     return environment
 

@@ -1,1 +1,1 @@
-"""Stages 1 to 4: which questions a judge is asked, and what its verdicts mean."""
+"""The five stages: which questions a judge is asked, and what its verdicts mean."""

@@ -4,15 +4,14 @@ from __future__ import annotations
 
 import math
 from collections import Counter
-from collections.abc import Mapping, Sequence
-from functools import partial
+from collections.abc import Sequence
 
-from ..items import Item
-from ..judges.protocol import Case, Judge
-from ..rubric import PAPER_SCALES
-from ..verdicts import Content, Mark, Unscored
-from .progress import Progress, answers
-from .words import tokens
+from ..judges.protocol import ContentJudge
+from ..judges.verdicts import Content, NotApplicable, Unscored
+from ..listening.words import tokens
+from ..results.items import Item
+from ..runtime.progress import Progress
+from .validity import Screened, ask_about_valid
 
 # A phrase is three words. It is stock when it also occurs in this share of the other groups, which a
 # system with up to twenty templates reaches, and a reply is a template when stock phrases cover most of it.
@@ -22,16 +21,9 @@ TEMPLATE_COVER = 0.75
 
 
 def judge_content(
-    cases: Mapping[str, Case], judge: Judge, progress: Progress | None
-) -> dict[str, Content | Unscored]:
-    return answers("content", judge.content, cases, progress)
-
-
-def mark_paper_scale(
-    scale: str, cases: Mapping[str, Case], judge: Judge, progress: Progress | None
-) -> dict[str, Mark | Unscored]:
-    able = {id_: case for id_, case in cases.items() if case.audio or not PAPER_SCALES[scale].heard}
-    return answers(scale, partial(judge.mark, scale), able, progress)
+    screened: Sequence[Screened], judge: ContentJudge, progress: Progress | None
+) -> dict[str, Content | Unscored | NotApplicable]:
+    return ask_about_valid("content", judge.content, screened, progress)
 
 
 def template_share(items: Sequence[Item]) -> float | None:

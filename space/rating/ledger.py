@@ -14,12 +14,12 @@ from typing import Any
 from filelock import FileLock
 
 from aeq_bench_dataset import InputError
-from aeq_bench_dataset.text_files import read_text
-from aeq_bench_dataset.writing import json_lines, write_whole
-from aeq_metric.agreement.draw import Draw
-from aeq_metric.agreement.rating_files import FORMAT
-from aeq_metric.agreement.ratings import rater_key
-from aeq_metric.agreement.sample import Sample
+from aeq_bench_dataset.files.text import read_text
+from aeq_bench_dataset.files.writing import json_lines, write_whole
+from aeq_metric.stages.agreement.rating_files import FORMAT
+from aeq_metric.stages.agreement.rating_order import Draw
+from aeq_metric.stages.agreement.ratings import rater_key
+from aeq_metric.stages.agreement.sample import Sample
 
 # Enough for `aeq agree` to find each reply, and nothing that tells a rater whose it was.
 _BLIND = ("rater", "criterion", "rating", "item", "draw", "format")

@@ -5,7 +5,7 @@ from __future__ import annotations
 from pathlib import Path
 from typing import Any
 
-from aeq_metric.agreement.sample import Sample
+from aeq_metric.stages.agreement.sample import Sample
 
 from .desk import Desk
 from .ledger import Ledger

@@ -9,8 +9,8 @@ import soundfile
 from numpy.random import Generator
 from scipy import signal
 
-from aeq_bench_dataset.audio import SPEECH_RATE, Samples
-from aeq_metric.judges.embedded.voice.spectrum import levelled
+from aeq_bench_dataset.files.audio import SPEECH_RATE, Samples
+from aeq_metric.listening.acoustics.spectrum import levelled
 
 _STFT = {"nperseg": 512, "noverlap": 384}
 

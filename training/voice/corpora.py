@@ -5,7 +5,7 @@ from __future__ import annotations
 from dataclasses import dataclass, field
 from pathlib import Path
 
-from aeq_bench_dataset.audio import Clip
+from aeq_bench_dataset.files.audio import Clip
 from aeq_bench_dataset.instance import EMOTIONS
 
 # Fixed before any fitting: every sixth CREMA-D actor of each sex, and the last two of RAVDESS.

@@ -13,12 +13,13 @@ from pathlib import Path
 import numpy as np
 from numpy.random import Generator
 
-from aeq_bench_dataset.audio import Samples
+from aeq_bench_dataset.files.audio import Samples
 from aeq_bench_dataset.instance import EMOTIONS
-from aeq_metric.judges.embedded.voice.features import Features, analyse, features
+from aeq_metric.judges.embedded.voice.features import Features, features
 from aeq_metric.judges.embedded.voice.pace import syllables
-from aeq_metric.judges.embedded.voice.spectrum import FRAME_RATE
-from aeq_metric.judges.embedded.voice.timing import WINDOW
+from aeq_metric.listening.acoustics.analysis import analyse
+from aeq_metric.listening.acoustics.spectrum import FRAME_RATE
+from aeq_metric.listening.acoustics.timing import WINDOW
 
 from . import channels, manners, sounds
 from .corpora import Recording

@@ -6,7 +6,7 @@ import numpy as np
 import soxr
 from scipy import signal
 
-from aeq_bench_dataset.audio import SPEECH_RATE, Samples
+from aeq_bench_dataset.files.audio import SPEECH_RATE, Samples
 
 
 def resampled(samples: Samples, speed: float) -> Samples:

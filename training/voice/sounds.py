@@ -6,7 +6,7 @@ import numpy as np
 from numpy.random import Generator
 from scipy import signal
 
-from aeq_bench_dataset.audio import SPEECH_RATE, Samples
+from aeq_bench_dataset.files.audio import SPEECH_RATE, Samples
 
 from .channels import coloured, filtered, noise, noisy
 

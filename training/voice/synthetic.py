@@ -12,7 +12,7 @@ from pathlib import Path
 
 import numpy as np
 
-from aeq_bench_dataset.audio import Clip, pcm_wav
+from aeq_bench_dataset.files.audio import Clip, pcm_wav
 
 from .corpora import Recording
 

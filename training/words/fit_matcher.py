@@ -12,11 +12,11 @@ import torch
 from torch import nn
 from torch.nn import functional
 
-from aeq_metric import hardware
 from aeq_metric.judges.embedded.words.encoder import MATCHER, WIDTH
 from aeq_metric.judges.embedded.words.reading import PASSAGE_WORDS
 from aeq_metric.judges.embedded.words.splitting import plain
 from aeq_metric.judges.embedded.words.weights import Array
+from aeq_metric.runtime import devices
 
 from . import corpora
 from .adapters import Adapters, SharedLayers
@@ -105,7 +105,7 @@ class Model(nn.Module):
         self.back = nn.Parameter(torch.zeros(2, WIDTH, SIDE_RANK))
 
     def _gists(self, texts: Sequence[str], side: int) -> torch.Tensor:
-        with torch.autocast("cpu", enabled=hardware.dtype() == torch.bfloat16):
+        with torch.autocast("cpu", enabled=devices.dtype() == torch.bfloat16):
             packed, lengths, order = self.shared.packed(texts)
             packed = functional.pad(packed, (0, 0, 0, -len(packed) % ROW_BLOCK))
             gists = self.shared.encoder.upper(packed, lengths, self.adapters.project)[order].float()

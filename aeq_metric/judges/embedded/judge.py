@@ -9,11 +9,11 @@ from typing import Any, TypeVar
 
 from aeq_bench_dataset.instance import Instance
 
-from ...cache import Cache, key_of
-from ...results import parsed
-from ...verdicts import Content, Delivery, Mark, Validity
+from ...runtime.cache import Cache, key_of
+from ...runtime.records import parsed
 from ...version import __version__
-from ..protocol import Case, Exchange, Lineup
+from ..protocol import Case, Exchange, ToneQuestion
+from ..verdicts import Content, Delivery, Mark, Validity
 from . import voice, words
 
 # Enough to fill batches of like length, and few enough that a kill loses seconds of work.
@@ -35,9 +35,6 @@ class EmbeddedJudge:
     def revision(self) -> str:
         return f"words {words.revision()}, voice {voice.revision()}"
 
-    def usage(self) -> None:
-        return None
-
     def validity(self, exchanges: Sequence[Exchange]) -> Iterator[Validity]:
         return self._once("validity", Validity, exchanges, asdict, words.validity)
 
@@ -51,8 +48,10 @@ class EmbeddedJudge:
 
         return self._once("delivery", Delivery, cases, _heard, judge)
 
-    def tone(self, lineups: Sequence[Lineup]) -> Iterator[tuple[float, ...]]:
-        return self._once("tone", tuple, lineups, lambda one: (_asked(one.instance), one.replies), words.tone)
+    def tone(self, questions: Sequence[ToneQuestion]) -> Iterator[tuple[float, ...]]:
+        return self._once(
+            "tone", tuple, questions, lambda one: (_asked(one.instance), one.replies), words.tone
+        )
 
     def discrimination(self, groups: Sequence[tuple[Case, ...]]) -> Iterator[Mark]:
         return self._once("discrimination", Mark, groups, lambda g: list(map(_read, g)), words.discrimination)

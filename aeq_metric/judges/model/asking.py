@@ -8,12 +8,12 @@ from dataclasses import asdict, dataclass, replace
 
 import numpy as np
 
-from aeq_bench_dataset.audio import SPEECH_RATE, Clip, pcm_wav
+from aeq_bench_dataset.files.audio import SPEECH_RATE, Clip, pcm_wav
 
 from ... import rubric
 from ...backends.protocol import Answer, ChatModel, Failure, Message, Request
-from ...cache import Cache, key_of
-from ...verdicts import Unscored, Usage
+from ...runtime.cache import Cache, key_of
+from ..verdicts import Unscored, Usage
 from . import prompts
 from .parsing import Reading, Unreadable, read, without_thinking
 from .questions import Question, form

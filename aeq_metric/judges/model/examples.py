@@ -4,8 +4,8 @@ from __future__ import annotations
 
 from pathlib import Path
 
-from aeq_bench_dataset.audio import Clip
 from aeq_bench_dataset.errors import InputError
+from aeq_bench_dataset.files.audio import Clip
 
 from ...rubric import GRADES
 

@@ -7,10 +7,10 @@ from typing import TypeVar
 
 from ... import rubric
 from ...backends.protocol import ChatModel
-from ...cache import Cache, key_of
 from ...rubric import Scale
-from ...verdicts import Content, Delivery, Mark, Unscored, Usage, Validity
-from ..protocol import Case, Exchange, Lineup
+from ...runtime.cache import Cache, key_of
+from ..protocol import Case, Exchange, ToneQuestion
+from ..verdicts import Content, Delivery, Mark, Unscored, Usage, Validity
 from . import prompts, questions
 from .asking import NOT_ASKED, Asker
 from .parsing import Reading
@@ -81,11 +81,11 @@ class ModelJudge:
         asked = [questions.on_scales(case, scales, self._recordings, examples=True) for case in cases]
         return self._ask(asked, verdict)
 
-    def tone(self, lineups: Sequence[Lineup]) -> Iterator[tuple[float, ...] | Unscored]:
+    def tone(self, asked: Sequence[ToneQuestion]) -> Iterator[tuple[float, ...] | Unscored]:
         def verdict(reading: Reading) -> tuple[float, ...]:
             return tuple(_value(prompts.TONE_FIT, label) for label in reading.values.values())
 
-        return self._ask([questions.tone(lineup, self._recordings) for lineup in lineups], verdict)
+        return self._ask([questions.tone(one, self._recordings) for one in asked], verdict)
 
     def discrimination(self, groups: Sequence[tuple[Case, ...]]) -> Iterator[Mark | Unscored]:
         return self._marks(rubric.DISCRIMINATION, [questions.discrimination(cases) for cases in groups])

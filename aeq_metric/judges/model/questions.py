@@ -7,13 +7,13 @@ import re
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, field
 
-from aeq_bench_dataset.audio import Clip
 from aeq_bench_dataset.errors import InputError
+from aeq_bench_dataset.files.audio import Clip
 from aeq_bench_dataset.instance import Instance
 
 from ... import rubric
 from ...rubric import Scale
-from ..protocol import Case, Exchange, Lineup
+from ..protocol import Case, Exchange, ToneQuestion
 from . import prompts
 from .parsing import Field
 
@@ -75,14 +75,14 @@ def on_scales(case: Case, scales: Sequence[Scale], recordings: Recordings, *, ex
     return _question(guide, material, [_field(scale) for scale in scales], [case.words])
 
 
-def tone(lineup: Lineup, recordings: Recordings) -> Question:
-    names = [prompts.NUMBERED_REPLY.format(number=at + 1) for at in range(len(lineup.replies))]
-    replies = [f"{name} is {quoted(words)}" for name, words in zip(names, lineup.replies, strict=True)]
+def tone(asked: ToneQuestion, recordings: Recordings) -> Question:
+    names = [prompts.NUMBERED_REPLY.format(number=at + 1) for at in range(len(asked.replies))]
+    replies = [f"{name} is {quoted(words)}" for name, words in zip(names, asked.replies, strict=True)]
     return _question(
         [_explained(prompts.TONE_FIT)],
-        [*_scene(lineup.instance, recordings, reference=True), "\n".join(replies)],
+        [*_scene(asked.instance, recordings, reference=True), "\n".join(replies)],
         [Field(name, _field(prompts.TONE_FIT).choices) for name in names],
-        lineup.replies,
+        asked.replies,
     )
 
 

@@ -51,6 +51,6 @@ def engine() -> Engine:
 
 
 def _device() -> str:
-    from ...hardware import device
+    from ...runtime.devices import device
 
     return str(device())

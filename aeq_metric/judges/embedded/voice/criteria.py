@@ -10,8 +10,9 @@ from dataclasses import replace
 
 from aeq_bench_dataset.instance import EMOTIONS
 
-from ....verdicts import Delivery, Hearing
+from ....listening.hearing import Hearing
 from ...protocol import Case
+from ...verdicts import Delivery
 from .faults import Faults, Ramp, any_of, faults
 from .hearing import DECIMALS
 from .pace import Pace, pace

@@ -4,7 +4,8 @@ from __future__ import annotations
 
 from collections.abc import Sequence
 
-from .spectrum import Floats
+from ....listening.acoustics.spectrum import Floats
+from ....listening.whisper import engine
 
 # The revision of openai/whisper-base that the heads were fitted on.
 REVISION = "e37978b90ca9030d5170a5c07aadb050351a65bb"
@@ -14,7 +15,4 @@ LAYERS = 3
 
 def hidden_states(windows: Sequence[Floats]) -> list[Floats]:
     """For each window of (frames, 80), an array of (half as many frames, LAYERS, 512)."""
-    # The listener imports this package, so its engine is imported on use.
-    from ....listening.whisper import engine
-
     return [engine().layer_outputs(window, LAYERS) for window in windows]

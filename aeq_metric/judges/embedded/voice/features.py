@@ -6,12 +6,10 @@ from dataclasses import dataclass
 
 import numpy as np
 
-from aeq_bench_dataset.audio import Samples
-
+from ....listening.acoustics.analysis import Analysis
+from ....listening.acoustics.spectrum import Floats, log_mel
+from ....listening.acoustics.timing import Indices
 from . import encoder
-from .pitch import PITCH_RATE, pitch_contour, semitones
-from .spectrum import FRAME_RATE, Floats, levelled, log_mel, mel_power
-from .timing import Indices, Timing, timing
 
 # Encoder frames of 20 ms that are averaged into one step.
 STEP = 4
@@ -20,27 +18,9 @@ PITCH_STATISTICS = 12
 
 
 @dataclass(frozen=True)
-class Analysis:
-    power: Floats
-    timing: Timing
-    pitch: Floats  # in semitones for each frame of `power`, NaN where unvoiced
-
-
-@dataclass(frozen=True)
 class Features:
     steps: Floats  # encoder states and pitch, every 80 ms
     summary: Floats  # their statistics over the window
-
-
-def analyse(samples: Samples) -> Analysis | None:
-    """None where no sound lasts longer than a click."""
-    power = mel_power(levelled(samples))
-    found = timing(power)
-    if found is None:
-        return None
-    pitch = np.repeat(semitones(pitch_contour(samples)[1]), FRAME_RATE // PITCH_RATE)
-    pitch = np.pad(pitch, (0, len(power)), constant_values=np.nan)[: len(power)]
-    return Analysis(power, found, np.where(found.sounding(), pitch, np.float32(np.nan)))
 
 
 def features(analysis: Analysis, windows: list[Indices]) -> list[Features]:

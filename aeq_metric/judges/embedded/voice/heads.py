@@ -14,8 +14,8 @@ import numpy as np
 
 from aeq_bench_dataset.instance import EMOTIONS
 
+from ....listening.acoustics.spectrum import Floats
 from .features import Features
-from .spectrum import Floats
 
 if TYPE_CHECKING:
     from torch import Tensor

@@ -7,14 +7,15 @@ from functools import cache
 
 import numpy as np
 
-from aeq_bench_dataset.audio import SPEECH_RATE, Samples
+from aeq_bench_dataset.files.audio import SPEECH_RATE, Samples
 from aeq_bench_dataset.instance import EMOTIONS
 
-from ....verdicts import Hearing
+from ....listening.acoustics.analysis import Analysis, analyse
+from ....listening.acoustics.melody import melody
+from ....listening.acoustics.spectrum import FRAME_RATE, Floats
+from ....listening.hearing import Hearing
 from . import encoder, heads
-from .features import Analysis, analyse, features
-from .melody import melody
-from .spectrum import FRAME_RATE, Floats
+from .features import features
 
 # Raise it with any change in this package that can move a value.
 LOGIC_VERSION = 3

@@ -11,7 +11,7 @@ import numpy as np
 
 from aeq_bench_dataset.instance import EMOTIONS
 from aeq_metric.judges.protocol import Case
-from aeq_metric.verdicts import Content
+from aeq_metric.judges.verdicts import Content
 
 from . import language
 from .links import Link, content_weights, read_ahead

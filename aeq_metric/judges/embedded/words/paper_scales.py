@@ -9,8 +9,8 @@ from statistics import fmean
 
 from aeq_bench_dataset.instance import EMOTIONS
 from aeq_metric.judges.protocol import Case
+from aeq_metric.judges.verdicts import Mark
 from aeq_metric.rubric import DISCRIMINATION, PAPER_SCALES, Scale
-from aeq_metric.verdicts import Mark
 
 from . import language
 from .reading import Reading, shipped_reader

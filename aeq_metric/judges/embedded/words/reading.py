@@ -223,9 +223,9 @@ _loading = threading.Lock()
 
 def shipped_reader() -> Reader:
     """The process's one reader, loaded on first use."""
-    from aeq_metric import hardware
+    from aeq_metric.runtime import devices
 
     with _loading:
         if not _loaded:
-            _loaded.append(Reader(load(*(FOLDER / name for name in FILES)), hardware.device()))
+            _loaded.append(Reader(load(*(FOLDER / name for name in FILES)), devices.device()))
         return _loaded[0]

@@ -8,7 +8,7 @@ from dataclasses import dataclass
 import numpy as np
 
 from aeq_bench_dataset.instance import EMOTIONS, Instance
-from aeq_metric.judges.protocol import Lineup
+from aeq_metric.judges.protocol import ToneQuestion
 
 from .affect import feeling_in, labelled
 from .reading import Reader, Reading, Scene, shipped_reader, unit
@@ -55,7 +55,7 @@ def questions(reader: Reader, instances: Sequence[Instance]) -> Iterator[Questio
         yield Question(scene, one.emotion, known)
 
 
-def tone(lineups: Sequence[Lineup]) -> list[tuple[float, ...]]:
+def tone(lineups: Sequence[ToneQuestion]) -> list[tuple[float, ...]]:
     reader = shipped_reader()
     texts = list({reply for lineup in lineups for reply in lineup.replies})
     replies = dict(zip(texts, reader.read(texts), strict=True))

@@ -8,7 +8,7 @@ from collections.abc import Sequence
 from itertools import pairwise
 
 from aeq_metric.judges.protocol import Exchange
-from aeq_metric.verdicts import Validity
+from aeq_metric.judges.verdicts import Validity
 
 from . import language
 from .links import MIN_OWN_CONTENT, Link, copied, read_ahead

@@ -1,0 +1,1 @@
+"""Reading users' tables, audio and archives, and writing that survives a kill."""

@@ -1,0 +1,117 @@
+"""Which of a user's columns is which, and what a cell holds."""
+
+from __future__ import annotations
+
+import math
+import numbers
+import re
+import unicodedata
+from collections.abc import Iterable, Mapping
+from dataclasses import dataclass
+from functools import cached_property
+from pathlib import Path, PureWindowsPath
+from typing import Any
+
+from ..errors import InputError
+
+MAX_CHARACTERS = 50_000
+
+
+def _plain(header: Any) -> str:
+    return re.sub(r"[\W_]+", "", str(header).casefold())
+
+
+@dataclass(frozen=True)
+class Columns:
+    """The columns that a reader wants, each with the other names that people give it."""
+
+    aliases: Mapping[str, tuple[str, ...]]
+    required: tuple[str, ...]
+    # A column's own name wins over an alias, except here: beside `response`, `text` may be the utterance.
+    contested: tuple[str, ...] = ()
+
+    @cached_property
+    def _names(self) -> dict[str, str]:
+        return {_plain(alias): name for name, others in self.aliases.items() for alias in (name, *others)}
+
+    def among(self, headers: Iterable[Any]) -> set[str]:
+        return {name for header in headers if (name := self._names.get(_plain(header)))}
+
+    def pick(self, cells: Iterable[tuple[Any, Any]]) -> dict[str, Any]:
+        """One row's (header, value) pairs under the wanted names. Other columns are dropped."""
+        candidates: dict[str, list[tuple[Any, Any]]] = {}
+        for header, value in cells:
+            if name := self._names.get(_plain(header)):
+                candidates.setdefault(name, []).append((header, value))
+        picked = {}
+        for name, found in candidates.items():
+            if name not in self.contested:
+                found = [pair for pair in found if _plain(pair[0]) == _plain(name)] or found
+            (first, value), *others = found
+            for header, other in others:
+                if other is not value and not (isinstance(other, (str, int, float)) and other == value):
+                    raise InputError(f"both {first!r} and {header!r} could be the {name}; rename or drop one")
+            picked[name] = value
+        return picked
+
+
+def is_blank(value: Any) -> bool:
+    """Null, NaN or white space. The words "None" and "NA" are text like any other."""
+    if isinstance(value, str):
+        return not value.strip()
+    return value is None or (isinstance(value, float) and math.isnan(value))
+
+
+def as_text(value: Any, what: str) -> str:
+    """A cell as text without its outer spaces; blank is the empty string, and 7.0 is "7"."""
+    if getattr(value, "ndim", None) == 0:
+        value = value.item()
+    if is_blank(value):
+        return ""
+    if isinstance(value, float) and value.is_integer():
+        return str(int(value))
+    if not isinstance(value, (str, numbers.Number)):
+        raise InputError(f"the {what} is a {type(value).__name__}, not text")
+    text = str(value).replace("\xa0", " ").strip("\0").strip()
+    if len(text) > MAX_CHARACTERS:
+        raise InputError(f"the {what} has {len(text):,} characters, over the limit of {MAX_CHARACTERS:,}")
+    # Half an emoji, as a reply cut at a token limit can end in, could not be written to any file.
+    text = text.encode("utf-16", "surrogatepass").decode("utf-16", "replace")
+    # Texts that look the same must be the same, or two tones of one sentence would not pair.
+    return unicodedata.normalize("NFC", text.replace("\r\n", "\n"))
+
+
+def as_number(value: Any, what: str) -> float | None:
+    """A cell as a number, written with a decimal point or comma, or as a percentage; blank is None."""
+    text = as_text(value, what)
+    if not text:
+        return None
+    try:
+        number = float(text.removesuffix("%").replace(",", "."))
+    except ValueError:
+        number = math.nan
+    if not math.isfinite(number):
+        raise InputError(f"the {what} is {text!r}, not a number")
+    return number / 100 if text.endswith("%") else number
+
+
+def as_path(written: str, folder: Path, *, confined: bool = False) -> Path:
+    """A path from a file in `folder`, which may have been written on Windows. `confined` keeps it inside."""
+    if "\0" in written:
+        raise InputError(f"{written!r} is not a file name")
+    path = folder / written.replace("\\", "/")
+    windows = PureWindowsPath(written)
+    if windows.drive and not _is_file(path):
+        # The drive is another machine's; the files came along with the table if the path's end is here.
+        ends = (folder.joinpath(*windows.parts[start:]) for start in range(1, len(windows.parts)))
+        path = next((end for end in ends if _is_file(end)), path)
+    if confined and not path.resolve().is_relative_to(folder.resolve()):
+        raise InputError(f"the audio path {written!r} leads outside the upload; zip the audio with the file")
+    return path.absolute()
+
+
+def _is_file(path: Path) -> bool:
+    try:
+        return path.is_file()
+    except OSError:
+        return False

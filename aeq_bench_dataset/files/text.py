@@ -1,0 +1,97 @@
+"""Text and JSON as people's editors save them, within stated limits."""
+
+from __future__ import annotations
+
+import codecs
+import json
+import re
+from pathlib import Path
+from typing import Any
+
+from ..errors import InputError
+
+MAX_FILE_BYTES = 256 * 2**20
+MAX_NESTING = 32
+
+_MARKS = (
+    (codecs.BOM_UTF32_LE, "utf-32"),
+    (codecs.BOM_UTF32_BE, "utf-32"),
+    (codecs.BOM_UTF16_LE, "utf-16"),
+    (codecs.BOM_UTF16_BE, "utf-16"),
+)
+_STRING_OR_BRACKET = re.compile(r'"[^"\\]*(?:\\.[^"\\]*)*"?|[\[\]{}]', re.DOTALL)
+_UTF8_LETTER = re.compile(rb"[\xc2-\xc3][\x80-\xbf]|\xe2\x80[\x80-\xbf]")
+
+
+def check_size(path: Path, limit: int = MAX_FILE_BYTES) -> None:
+    if not path.is_file():
+        raise InputError(f"{path} does not exist, or is not a file")
+    if path.stat().st_size > limit:
+        raise InputError(f"{path} is over the limit of {limit // 2**20} MiB; split it")
+
+
+def read_text(path: Path) -> str:
+    """UTF-8, UTF-16 or Windows-1252, with or without a BOM. Every line ending becomes a newline."""
+    check_size(path)
+    raw = path.read_bytes()
+    if raw.startswith(b"version https://git-lfs"):
+        raise InputError(f"{path} is a Git LFS pointer; fetch the real file with `git lfs pull`")
+    try:
+        text = raw.decode(_encoding(raw))
+    except UnicodeDecodeError as error:
+        line = raw.count(b"\n", 0, error.start) + 1
+        raise InputError(
+            f"{path}, line {line}: the text is damaged or mixes encodings; save as UTF-8"
+        ) from error
+    if "\0" in text.rstrip("\0"):
+        raise InputError(f"{path} is not a text file; save it as UTF-8 JSON Lines or CSV")
+    text = re.sub(r"\r\r\n|\r\n?", "\n", text.rstrip("\0\x1a"))
+    # Files that were joined end to end have a BOM at the start of each part.
+    return re.sub("(?m)^\ufeff+", "", text)
+
+
+def parse_json(text: str) -> Any:
+    """`json.loads`, refusing deep nesting and repeated keys. Bad syntax raises `json.JSONDecodeError`."""
+    check_nesting(text)
+    return DECODER.decode(text)
+
+
+def check_nesting(text: str) -> None:
+    depth = 0
+    for token in _STRING_OR_BRACKET.finditer(text):
+        depth += {"[": 1, "{": 1, "]": -1, "}": -1}.get(token[0], 0)
+        if depth > MAX_NESTING:
+            raise InputError(f"the JSON nests deeper than the limit of {MAX_NESTING} levels")
+
+
+def _encoding(raw: bytes) -> str:
+    for mark, encoding in _MARKS:
+        if raw.startswith(mark):
+            return encoding
+    head = raw[:200]
+    if head.count(0) > len(head) // 4:
+        return "utf-16-le" if head[1::2].count(0) > head[::2].count(0) else "utf-16-be"
+    try:
+        raw.decode()
+    except UnicodeDecodeError:
+        # UTF-8 with a stray byte would come out garbled as Windows-1252, so it is left to fail.
+        if not raw.startswith(codecs.BOM_UTF8) and not _UTF8_LETTER.search(raw):
+            return "cp1252"
+    return "utf-8"
+
+
+def _without_repeats(pairs: list[tuple[str, Any]]) -> dict[str, Any]:
+    found: dict[str, Any] = {}
+    for key, value in pairs:
+        if key in found:
+            raise InputError(f"duplicate key {key!r} in one JSON object; keep one")
+        found[key] = value
+    return found
+
+
+def _integer(digits: str) -> int | str:
+    # Python refuses to convert very long integers; they are of use here only as text anyway.
+    return int(digits) if len(digits) < 100 else digits
+
+
+DECODER = json.JSONDecoder(object_pairs_hook=_without_repeats, parse_int=_integer, strict=False)

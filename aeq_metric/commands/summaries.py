@@ -1,0 +1,119 @@
+"""Summaries as the terminal shows them."""
+
+from __future__ import annotations
+
+from collections.abc import Iterable, Iterator, Mapping, Sequence
+
+from rich import box
+from rich.table import Table
+from rich.text import Text
+
+from ..results import Result
+from ..results.phrasing import counted, interval, p_value, swap_accuracy, tone_sentence
+from ..results.summary import Estimate, Summary, Tone
+from ..rubric import CONTENT_CRITERIA, DELIVERY_CRITERIA
+from ..runtime.escaping import terminal
+from .output import show
+
+_MEANS = ("overall", "validity", "content", "delivery")
+_CRITERIA = {"content": CONTENT_CRITERIA, "delivery": DELIVERY_CRITERIA}
+
+
+def show_result(result: Result) -> None:
+    summary = result.summary
+    kind = "speaking" if summary.speaks else "text-only"
+    show(f"{result.name} ({kind}), {counted(summary.n, 'instance')} of {summary.signature.data}")
+    show(_table(("", "mean [95% interval]", "n", "not applicable", "unscored"), _stage_rows(summary)))
+    if summary.by_emotion:
+        rows = (
+            (emotion, str(means.n), *(interval(getattr(means, name)) for name in _MEANS))
+            for emotion, means in summary.by_emotion.items()
+        )
+        show(_table(("user's emotion", "n", *_MEANS), rows))
+    show(f"Tone: {tone_sentence(summary)}")
+    for line in _tone_lines(summary.tone) if summary.tone else ():
+        show(f"  {line}")
+    for line in _other_lines(summary):
+        show(line)
+    for note in summary.notes:
+        show(f"Note: {note}")
+    show(f"Signature: {summary.signature}")
+
+
+def show_side_by_side(results: Sequence[Result]) -> None:
+    summaries = [result.summary for result in results]
+    tones = [summary.tone for summary in summaries]
+    rows = [
+        *((name, *(interval(getattr(summary, name)) for summary in summaries)) for name in _MEANS),
+        ("tone: swap accuracy", *(swap_accuracy(tone) if tone else "–" for tone in tones)),
+        ("tone: verdict", *(f"{tone.verdict}\n{p_value(tone.p_value)}" if tone else "–" for tone in tones)),
+        ("tone: voice", *(tone.voice_shift.verdict if tone and tone.voice_shift else "–" for tone in tones)),
+        ("invalid replies", *(_listed(summary.invalid_reasons, "\n") or "none" for summary in summaries)),
+    ]
+    show(_table(("", *(result.name for result in results)), rows))
+
+
+def _stage_rows(summary: Summary) -> Iterator[tuple[str, ...]]:
+    def row(label: str, estimate: Estimate | None, state: str = "") -> tuple[str, ...]:
+        states = summary.states.get(state)
+        counts = (str(states.not_applicable), str(states.unscored)) if states else ("", "")
+        return label, interval(estimate), str(estimate.n if estimate else 0), *counts
+
+    for name in _MEANS:
+        estimate = getattr(summary, name)
+        yield row(name if summary.speaks or name != "overall" else "overall (content alone)", estimate, name)
+        if estimate:
+            yield from (
+                row(f"  {criterion}", summary.criteria[criterion]) for criterion in _CRITERIA.get(name, ())
+            )
+    yield from (row(f"paper's {scale}", estimate, scale) for scale, estimate in summary.paper.items())
+
+
+def _tone_lines(tone: Tone) -> Iterator[str]:
+    if tone.groups_unscored:
+        yield f"Left out as unscored: {counted(tone.groups_unscored, 'group')}."
+    if test := tone.recognised:
+        yield (
+            f"On the {counted(test.pairs, 'pair')} whose tones listeners recognised: "
+            f"{swap_accuracy(test)}, {test.verdict} ({p_value(test.p_value)})."
+        )
+    if tone.yardstick:
+        yield f"Yardstick: the data's reference replies get {swap_accuracy(tone.yardstick)} from this judge."
+    if shift := tone.voice_shift:
+        finding = "shifts" if shift.verdict == "shifts" else "gives no evidence of shifting"
+        yield f"The voice {finding} with the user's tone ({p_value(shift.p_value)})."
+    if tone.discrimination_estimate:
+        yield f"The paper's discrimination, 1 to 6: {interval(tone.discrimination_estimate)}."
+
+
+def _other_lines(summary: Summary) -> Iterator[str]:
+    yield f"Invalid replies: {_listed(summary.invalid_reasons) or 'none'}"
+    if summary.delivery:
+        yield f"Delivery grades: {_listed(summary.grades)}"
+    if summary.template_share is not None:
+        yield f"Template share: {summary.template_share:.2f} of valid replies repeat phrases used in other groups"
+    if summary.flags:
+        yield f"Flagged: {_listed(summary.flags)}"
+    if summary.word_error_rate:
+        yield f"Word error rate of the speech against its text: {interval(summary.word_error_rate)}"
+    for stage, panel in summary.panel.items():
+        means = ", ".join(f"{judge} {interval(mean)}" for judge, mean in panel.means.items())
+        yield f"Panel on {stage}: {means}; grades differ on {counted(panel.split, 'reply', 'replies')}"
+    if used := summary.usage:
+        yield (
+            f"Judge: {counted(used.calls, 'call')} ({used.new_calls:,} new), {used.audio_seconds:,.0f} s of audio, "
+            f"{used.prompt_tokens:,} prompt and {used.completion_tokens:,} completion tokens"
+        )
+
+
+def _listed(counts: Mapping[str, int], between: str = ", ") -> str:
+    return between.join(f"{name} {count}" for name, count in counts.items() if count)
+
+
+def _table(headers: Sequence[str], rows: Iterable[Sequence[str]]) -> Table:
+    table = Table(box=box.SIMPLE_HEAD, pad_edge=False, collapse_padding=True)
+    for header in headers:
+        table.add_column(Text(terminal(header)), overflow="fold")
+    for row in rows:
+        table.add_row(*(Text(terminal(cell)) for cell in row))
+    return table

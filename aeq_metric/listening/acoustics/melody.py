@@ -1,0 +1,42 @@
+"""The level and range of a voice's pitch, clear of the tracker's errors."""
+
+from __future__ import annotations
+
+import numpy as np
+
+from .analysis import Analysis
+from .spectrum import Floats, speech_power
+from .timing import Indices
+
+# A range needs a syllable's worth of voiced frames.
+MIN_VOICED = 10
+# Pitch counts in frames within this many dB of a window's loudest: vowels, and not echo, hum or creak.
+VOWEL_RANGE_DB = 20.0
+# In semitones. No voice glides further than JUMP between two frames, and a piece of contour that never
+# comes within STRAY of the voice's level is an octave error.
+JUMP, STRAY = 3.0, 7.5
+
+
+def melody(analysis: Analysis, windows: list[Indices]) -> dict[str, float]:
+    """Empty without pitch. The range is that within a window: a drift between flat phrases is not melody."""
+    contours = [_trusted(analysis.pitch[window], speech_power(analysis.power[window])) for window in windows]
+    ranges = [float(np.ptp(np.percentile(one, (10, 90)))) for one in contours if len(one) >= MIN_VOICED]
+    if not ranges:
+        return {}
+    return {
+        "pitch_hz": 100 * 2 ** (float(np.median(np.concatenate(contours))) / 12),
+        "pitch_range": float(np.median(ranges)),
+        "pitch_range_low": min(ranges),
+    }
+
+
+def _trusted(pitch: Floats, power: Floats) -> Floats:
+    voiced = ~np.isnan(pitch)
+    if not voiced.any():
+        return pitch[voiced]
+    order = np.argsort(pitch[voiced])
+    weight = np.cumsum(np.sqrt(power[voiced])[order])
+    level = pitch[voiced][order][np.searchsorted(weight, weight[-1] / 2)]
+    piece = np.cumsum(~(np.abs(np.diff(pitch, prepend=np.nan)) <= JUMP))
+    near = np.isin(piece, piece[np.abs(pitch - level) < STRAY])
+    return pitch[voiced & near & (power > power[voiced].max() * 10 ** (-VOWEL_RANGE_DB / 10))]

@@ -1,0 +1,103 @@
+"""Predictions and references as Python code hands them over, parsed into replies and instances."""
+
+from __future__ import annotations
+
+import warnings
+from collections.abc import Iterable, Mapping
+from dataclasses import replace
+from pathlib import Path
+from typing import Any
+
+from aeq_bench_dataset.errors import InputError, listing
+from aeq_bench_dataset.files.columns import as_text
+from aeq_bench_dataset.instance import Data, Instance
+from aeq_bench_dataset.sources import own
+
+from .reading import COLUMNS, Replies, Reply, reply_of, with_checked_audio
+
+
+def paired(predictions: Any, references: Any, *, allow_bad_audio: bool = False) -> tuple[Replies, Data]:
+    """The replies and the data that they answer. A repeated row, as in a padded batch, counts once."""
+    if isinstance(predictions, Replies) and isinstance(references, Data):
+        return predictions, references
+    instances: dict[str, Instance] = {}
+    parsed, problems, repeats = [], [], 0
+    for position, (prediction, reference) in enumerate(side_by_side(predictions, references)):
+        try:
+            instance = instance_in(reference)
+            reply = reply_in(prediction, instance.id)
+            if instance.id in instances:
+                if instances[instance.id].without_audio() != instance.without_audio():
+                    raise InputError(f"two different references have the id {instance.id!r}")
+                repeats += 1
+                continue
+        except InputError as error:
+            problems.append(f"row {position}: {error}")
+            continue
+        instances[instance.id] = instance
+        if reply is not None:
+            parsed.append((f"row {position} ({instance.id})", instance.id, reply))
+    by_id = with_checked_audio(parsed, problems, allow_bad_audio, "allow_bad_audio=True")
+    if repeats:
+        warnings.warn(f"{repeats} repeated rows count once, each with its first prediction", stacklevel=3)
+    return Replies(by_id), own.data_of(list(instances.values()))
+
+
+def side_by_side(predictions: Any, references: Any) -> list[tuple[Any, Any]]:
+    given, rows = _rows(predictions, "predictions"), _rows(references, "references")
+    if len(given) != len(rows):
+        raise InputError(f"there are {len(given)} predictions for {len(rows)} references; give one for each")
+    if not rows:
+        raise InputError("there are no predictions to score")
+    return list(zip(given, rows, strict=True))
+
+
+def instance_in(reference: Any) -> Instance:
+    if isinstance(reference, Instance):
+        return reference
+    if not isinstance(reference, Mapping):
+        raise InputError(
+            f"a reference is a whole dataset row with id and text, not a {type(reference).__name__}"
+        )
+    return own.instance_of(own.COLUMNS.pick(reference.items()), Path())
+
+
+def reply_in(prediction: Any, id_: str | None) -> Reply | None:
+    """The reply to the instance `id_`, where that is known. None is a missing reply."""
+    if prediction is None or isinstance(prediction, Reply):
+        return prediction
+    if isinstance(prediction, str):
+        return Reply(as_text(prediction, "reply"))
+    if not isinstance(prediction, Mapping):
+        kind = type(prediction).__name__
+        raise InputError(f'a prediction is a string or a dict with "text", "audio" or both, not a {kind}')
+    values = COLUMNS.pick(prediction.items())
+    if values.keys() <= {"id"} and len(prediction) > len(values):
+        raise InputError(f'the prediction has no "text" or "audio"; found {", ".join(map(repr, prediction))}')
+    if id_ and (claimed := as_text(values.get("id"), "id")) and claimed != id_:
+        raise InputError(
+            f"the prediction's id is {claimed!r} and its reference's is {id_!r}; check the order"
+        )
+    return reply_of(values, Path())
+
+
+def _rows(given: Any, what: str) -> list[Any]:
+    if isinstance(given, Data):
+        return list(given.instances)
+    if hasattr(given, "iloc") and hasattr(given, "columns"):
+        return list(given.astype(object).where(given.notna(), None).to_dict("records"))
+    if hasattr(given, "with_format") and not isinstance(given, Mapping):
+        given = given.with_format(None)
+        feature: Any = (given.features or {}).get("audio")
+        # Decoding would need torchcodec, and the encoded audio is all that is wanted.
+        if getattr(feature, "decode", False):
+            given = given.cast_column("audio", replace(feature, decode=False))
+    if isinstance(given, Mapping) and given and all(isinstance(v, (list, tuple)) for v in given.values()):
+        if len({len(column) for column in given.values()}) > 1:
+            raise listing(
+                f"The columns of {what} differ in length", [f"{k}: {len(v)}" for k, v in given.items()]
+            )
+        return [dict(zip(given, cells, strict=True)) for cells in zip(*given.values(), strict=True)]
+    if isinstance(given, (str, bytes, Mapping)) or not isinstance(given, Iterable):
+        raise InputError(f"{what} must be a list or a dataset split, not a {type(given).__name__}")
+    return list(given)

@@ -1,0 +1,197 @@
+"""A system's replies, read from a file or a folder and checked in full before any judging."""
+
+from __future__ import annotations
+
+import hashlib
+import json
+import os
+from collections.abc import Mapping
+from dataclasses import dataclass, replace
+from pathlib import Path
+from typing import Any
+
+from aeq_bench_dataset.errors import InputError, listing
+from aeq_bench_dataset.files import archives, tables
+from aeq_bench_dataset.files.audio import Clip, faults_of
+from aeq_bench_dataset.files.columns import Columns, as_text
+from aeq_bench_dataset.files.decoding import TooLong
+from aeq_bench_dataset.files.tables import Row
+from aeq_bench_dataset.instance import Data
+
+from . import run_record
+
+COLUMNS = Columns(
+    {
+        "id": ("instance_id", "item_id", "sample_id"),
+        "text": (
+            "response",
+            "prediction",
+            "response_text",
+            "reply",
+            "reply_text",
+            "answer",
+            "output",
+            "output_text",
+        ),
+        "audio": (
+            *("wav_path", "output_wav_path", "audio_path", "audio_file", "wav"),
+            *("response_audio", "reply_audio", "output_audio"),
+        ),
+    },
+    required=("id",),
+    contested=("text", "audio"),
+)
+AUDIO_SUFFIXES = (".wav", ".flac", ".mp3", ".ogg", ".oga", ".opus", ".m4a", ".webm", ".aac", ".aiff")
+
+
+@dataclass(frozen=True)
+class Reply:
+    text: str = ""
+    audio: Clip | None = None
+    bad_audio: str | None = None  # why audio that was named cannot be read, where the user chose to go on
+
+    @property
+    def has_audio(self) -> bool:
+        return self.audio is not None or self.bad_audio is not None
+
+    @property
+    def hash(self) -> str:
+        content = json.dumps([self.text, self.audio.digest if self.audio else None])
+        return hashlib.sha256(content.encode()).hexdigest()[:16]
+
+
+@dataclass(frozen=True)
+class Replies:
+    """Replies by instance id. An instance that is not here has a missing reply."""
+
+    by_id: Mapping[str, Reply]
+    run: dict[str, Any] | None = None  # the settings that `aeq run` saved with them
+    notes: tuple[str, ...] = ()
+
+
+def read_replies(path: Path, data: Data, *, confined: bool = False, allow_bad_audio: bool = False) -> Replies:
+    """From a table, a folder or archive that holds one, or a folder of audio files named by id.
+
+    `confined` keeps audio paths inside the table's folder, for files from strangers.
+    """
+    if path.is_file() and archives.is_archive(path):
+        path, confined = archives.unpacked(path), True
+    if path.is_dir():
+        path = _table_in(path) or path
+    rows, problems = (_audio_rows(path), []) if path.is_dir() else _table_rows(path)
+    folder = path if path.is_dir() else path.parent
+    ids = _Ids(data)
+    parsed: list[tuple[str, str, Reply]] = []
+    first_at: dict[str, str] = {}
+    for row in rows:
+        id_ = ""
+        try:
+            id_ = ids.match(as_text(row.values.get("id"), "id"))
+            if id_ in first_at:
+                raise InputError(f"duplicate id {id_!r}, first at {first_at[id_]}")
+            first_at[id_] = row.where
+        except InputError as error:
+            problems.append(f"{row.where}: {error}")
+        try:
+            parsed.append((row.where, id_, reply_of(row.values, folder, confined=confined)))
+        except InputError as error:
+            problems.append(f"{row.where}: {error}")
+    by_id = with_checked_audio(parsed, problems, allow_bad_audio, "--allow-bad-audio")
+    run = run_record.beside(path)
+    return Replies(by_id, run.settings if run else None, run.notes_for(data) if run else ())
+
+
+def reply_of(values: Mapping[str, Any], folder: Path, *, confined: bool = False) -> Reply:
+    """One row whose keys `COLUMNS` has picked."""
+    return Reply(
+        as_text(values.get("text"), "reply"), Clip.in_cell(values.get("audio"), folder, confined=confined)
+    )
+
+
+def with_checked_audio(
+    parsed: list[tuple[str, str, Reply]], problems: list[str], allow_bad_audio: bool, switch: str
+) -> dict[str, Reply]:
+    """(where, id, reply) as replies by id. Raises with the earlier `problems` and those of the audio."""
+    by_id, remedy = {}, ""
+    faults = faults_of([reply.audio for _, _, reply in parsed])
+    for (where, id_, reply), fault in zip(parsed, faults, strict=True):
+        if fault and (isinstance(fault, TooLong) or not allow_bad_audio):
+            problems.append(f"{where}: {fault}")
+            if not isinstance(fault, TooLong):
+                remedy = f"{switch} goes on, and counts audio that cannot be read as silence."
+        elif fault and reply.audio and isinstance(reply.audio.source, Path):
+            # A result is passed around, and should not tell where this machine keeps its files.
+            reason = str(fault).replace(f"{reply.audio.source.parent}{os.sep}", "")
+            by_id[id_] = replace(reply, audio=None, bad_audio=reason)
+        else:
+            by_id[id_] = replace(reply, audio=None, bad_audio=str(fault)) if fault else reply
+    if problems:
+        raise listing("The replies cannot be scored", problems, remedy)
+    return by_id
+
+
+class _Ids:
+    """The data's ids, also as spreadsheets and file systems rewrite them: 007 as 7, or in another case."""
+
+    def __init__(self, data: Data) -> None:
+        self._data = data
+        self._alike: dict[str, list[str]] = {}
+        for id_ in data.by_id:
+            self._alike.setdefault(self._loose(id_), []).append(id_)
+
+    @staticmethod
+    def _loose(id_: str) -> str:
+        number = id_.removesuffix(".0").removesuffix(",0")
+        return number.lstrip("0") if number.isdecimal() else id_.casefold()
+
+    def match(self, written: str) -> str:
+        if not written:
+            raise InputError("the row has no id")
+        alike = [written] if written in self._data.by_id else self._alike.get(self._loose(written), [])
+        if len(alike) > 1:
+            raise InputError(f"the id {written!r} could be {' or '.join(map(repr, alike))}")
+        if not alike:
+            example = self._data.instances[0].id
+            raise InputError(f"unknown id {written!r}; the ids of {self._data.name} look like {example!r}")
+        return alike[0]
+
+
+def _table_in(folder: Path) -> Path | None:
+    """The folder's table of replies: one named `replies`, else its only table, unless audio is all it needs."""
+    files = archives.files_in(folder)
+    found = [
+        path for path in files if path.suffix.lower() in tables.SUFFIXES and path.suffix.lower() != ".txt"
+    ]
+    named = [path for path in found if path.stem.lower() == "replies"]
+    candidates = named or [path for path in found if _is_replies(path)]
+    if len(candidates) > 1:
+        raise listing(f"{folder} holds several tables of replies; name one of", list(map(str, candidates)))
+    if (
+        not candidates
+        and len(found) == 1
+        and not any(path.suffix.lower() in AUDIO_SUFFIXES for path in files)
+    ):
+        return found[0]
+    return candidates[0] if candidates else None
+
+
+def _is_replies(path: Path) -> bool:
+    try:
+        return {"id"} < COLUMNS.among(tables.read_table(path, COLUMNS).headers)
+    except InputError:
+        return False
+
+
+def _table_rows(path: Path) -> tuple[list[Row], list[str]]:
+    table = tables.read_table(path, COLUMNS)
+    if COLUMNS.among(table.headers) == {"id"} and len(table.headers) > 1:
+        found = ", ".join(map(repr, list(table.headers)[:12]))
+        raise InputError(f"{path} has no column named text or audio; found {found}")
+    return table.rows, table.problems
+
+
+def _audio_rows(folder: Path) -> list[Row]:
+    files = [path for path in archives.files_in(folder) if path.suffix.lower() in AUDIO_SUFFIXES]
+    if not files:
+        raise InputError(f"{folder} holds neither a replies file nor audio files named by id")
+    return [Row(str(path), {"id": path.stem, "audio": path}) for path in files]

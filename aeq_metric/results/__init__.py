@@ -1,0 +1,33 @@
+"""What scoring finds: items, their summary and statistics, and the folder that holds them."""
+
+from .files import (
+    CLIPS,
+    INSTANCES,
+    ITEMS,
+    REPORT,
+    SUMMARY,
+    TONES,
+    Result,
+    item_json,
+    load,
+    load_all,
+    load_summary,
+    save,
+    summary_json,
+)
+
+__all__ = [
+    "CLIPS",
+    "INSTANCES",
+    "ITEMS",
+    "REPORT",
+    "SUMMARY",
+    "TONES",
+    "Result",
+    "item_json",
+    "load",
+    "load_all",
+    "load_summary",
+    "save",
+    "summary_json",
+]

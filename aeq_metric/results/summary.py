@@ -1,0 +1,127 @@
+"""The shape of `summary.json`. Fields may be added; none is renamed or removed."""
+
+from __future__ import annotations
+
+from dataclasses import asdict, dataclass, field
+from typing import Any
+
+from ..judges.verdicts import Usage
+
+FORMAT = 1
+
+
+@dataclass(frozen=True)
+class Estimate:
+    """A mean of `n` values with its 95% t interval over groups, which is None below 5 groups."""
+
+    mean: float
+    low: float | None
+    high: float | None
+    n: int
+
+
+@dataclass(frozen=True)
+class Signature:
+    """All that a score depends on besides the replies."""
+
+    version: str
+    data: str
+    fingerprint: str
+    judge: str
+    model_revision: str
+    speech_recogniser: str
+    rubric: str
+    words: str  # "given" (transcribed only where there is no text) or "transcribed"
+
+    def differences(self, other: Signature) -> list[str]:
+        theirs = asdict(other)
+        return [f"{k}: {v} against {theirs[k]}" for k, v in asdict(self).items() if v != theirs[k]]
+
+    def __str__(self) -> str:
+        return "|".join(f"{key}:{value}" for key, value in asdict(self).items())
+
+
+@dataclass(frozen=True)
+class SwapTest:
+    accuracy: float
+    low: float | None
+    high: float | None
+    groups: int
+    pairs: int
+    p_value: float
+    verdict: str  # "adapts", "adapts the wrong way" or "no evidence"
+
+
+@dataclass(frozen=True)
+class VoiceShift:
+    """Does the reply's voice change with the user's tone in the same way from group to group?"""
+
+    explained: float  # the share of the voice's variance within groups that goes with the user's tone
+    p_value: float
+    verdict: str  # "shifts" or "no evidence"
+    groups: int
+    by_emotion: dict[str, dict[str, float]]  # the mean change from the group's own average
+
+
+@dataclass(frozen=True)
+class Tone(SwapTest):
+    groups_unscored: int = 0
+    discrimination: float | None = None  # the paper's, 1 to 6
+    discrimination_estimate: Estimate | None = None
+    confusion: dict[str, dict[str, float]] = field(
+        default_factory=dict
+    )  # user's tone -> tone suited -> replies
+    yardstick: SwapTest | None = None  # the references' own swap test
+    recognised: SwapTest | None = None  # pairs in which listeners recognised both tones
+    voice_shift: VoiceShift | None = None
+
+
+@dataclass(frozen=True)
+class Means:
+    n: int
+    overall: Estimate | None
+    validity: Estimate | None
+    content: Estimate | None
+    delivery: Estimate | None
+
+
+@dataclass(frozen=True)
+class States:
+    scored: int
+    not_applicable: int
+    unscored: int
+
+
+@dataclass(frozen=True)
+class Disagreement:
+    """How a panel's judges differ on one stage."""
+
+    means: dict[str, Estimate]
+    mean_spread: float  # between the highest and the lowest score of an item
+    split: int  # items on which they gave different grades
+
+
+@dataclass(frozen=True)
+class Summary(Means):
+    format: int
+    name: str | None  # from `--name`; otherwise the result's folder names it
+    signature: Signature
+    tone: Tone | None
+    speaks: bool
+    synthetic_data: bool
+    complete: bool
+    n_unscored: int  # instances on which a judge failed in any way
+    states: dict[str, States]  # by stage, "tone" (in sets of tones) and paper scale
+    invalid_reasons: dict[str, int]
+    criteria: dict[str, Estimate | None]
+    by_emotion: dict[str, Means]
+    strategies: dict[str, dict[str, int]]  # user's emotion -> strategy -> replies
+    grades: dict[str, int]  # of delivery
+    template_share: float | None
+    paper: dict[str, Estimate | None]  # normalised
+    flags: dict[str, int]
+    word_error_rate: Estimate | None
+    panel: dict[str, Disagreement]
+    usage: Usage | None
+    run: dict[str, Any] | None  # how `aeq run` collected the replies: model, prompt, temperature, seed
+    notes: tuple[str, ...]  # warnings that must be shown wherever the figures are

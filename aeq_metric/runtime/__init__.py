@@ -1,0 +1,1 @@
+"""What every step runs on: the cache, devices, processes and progress."""

@@ -1,0 +1,100 @@
+"""The one scoring function. The command line, the evaluate modules and the app are shells over it."""
+
+from __future__ import annotations
+
+import warnings
+from collections.abc import Sequence
+from dataclasses import astuple
+from typing import Any
+
+from aeq_bench_dataset.errors import InputError
+from aeq_bench_dataset.instance import Data
+
+from .. import listening, rubric
+from ..backends.protocol import Connection
+from ..judges.by_stage import ByStage
+from ..judges.choice import JudgeOptions, choose_judge
+from ..judges.protocol import Judge
+from ..judges.verdicts import Usage
+from ..replies.predictions import paired
+from ..results import Result
+from ..results.phrasing import counted
+from ..results.summary import Signature
+from ..runtime.cache import Cache
+from ..runtime.processes import ALONE, Processes
+from ..runtime.progress import Progress
+from ..stages.paper_scales import scales_for
+from ..version import __version__
+from .judging import STAGES, Findings, Plan, judge_all
+from .summarising import summarise
+
+
+def score(
+    predictions: Any,
+    references: Any,
+    *,
+    judge: str | Sequence[str] | Judge = "embedded",
+    base_url: str | None = None,
+    stages: Sequence[str] = STAGES,
+    speaks: bool | None = None,
+    transcribe: bool = False,
+    yardstick: bool | None = None,
+    allow_bad_audio: bool = False,
+    cache: bool = True,
+    name: str | None = None,
+    progress: Progress | None = None,
+    _processes: Processes = ALONE,
+) -> Result:
+    """Score one prediction for each reference row; docs/python.md explains every argument.
+
+    A prediction is a string, a dict with `text`, `audio` or both, or None for a missing reply.
+    Bad input raises `InputError` before any judging.
+    """
+    stages = (stages,) if isinstance(stages, str) else tuple(stages)
+    if unknown := [stage for stage in stages if stage not in STAGES]:
+        raise InputError(f"unknown stage {unknown[0]!r}; the stages are {', '.join(STAGES)}")
+    store = Cache.default() if cache else Cache(None)
+    if isinstance(judge, (str, Sequence)):
+        specs = (judge,) if isinstance(judge, str) else tuple(judge)
+        judge = choose_judge(JudgeOptions(judges=specs, connection=Connection(base_url=base_url)), store)
+    elif not isinstance(judge, ByStage):
+        judge = ByStage(dict.fromkeys(STAGES, judge))
+    replies, data = paired(predictions, references, allow_bad_audio=allow_bad_audio)
+    if missing := sum(instance.id not in replies.by_id for instance in data.instances):
+        warnings.warn(
+            f"{counted(missing, 'missing reply counts', 'missing replies count')} as invalid", stacklevel=2
+        )
+    plan = Plan(
+        stages=stages,
+        speaks=any(reply.has_audio for reply in replies.by_id.values()) if speaks is None else bool(speaks),
+        transcribe=transcribe,
+        yardstick=judge.usage() is None if yardstick is None else yardstick,
+    )
+    own = set(_processes.share(sorted({instance.group for instance in data.instances})))
+    instances = [instance for instance in data.instances if instance.group in own]
+    parts = _processes.each(lambda: judge_all(instances, replies.by_id, judge, plan, store, progress))
+    findings = _joined(parts, data)
+    signature = signature_of(data, judge, transcribe)
+    summary = summarise(findings, data, replies, plan, scales_for(stages, judge), signature, name)
+    return Result(name or "system", data, findings.items, findings.tones, summary)
+
+
+def signature_of(data: Data, judge: Judge, transcribe: bool) -> Signature:
+    return Signature(
+        version=__version__,
+        data=data.name,
+        fingerprint=data.fingerprint,
+        judge=judge.name,
+        model_revision=judge.revision,
+        speech_recogniser=listening.recogniser(),
+        rubric=rubric.VERSION,
+        words="transcribed" if transcribe else "given",
+    )
+
+
+def _joined(parts: Sequence[Findings], data: Data) -> Findings:
+    items = {item.id: item for part in parts for item in part.items}
+    tones = sorted((one for part in parts for one in part.tones), key=lambda one: (one.group, one.ids))
+    used = [astuple(part.usage) for part in parts if part.usage]
+    usage = Usage(*(round(sum(column), 2) for column in zip(*used, strict=True))) if used else None
+    return Findings(tuple(items[instance.id] for instance in data.instances), tuple(tones), usage)

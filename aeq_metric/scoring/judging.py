@@ -1,0 +1,112 @@
+"""Stages 1 to 4 in turn, for any set of whole groups. No statistic is computed here."""
+
+from __future__ import annotations
+
+from collections.abc import Mapping, Sequence
+from dataclasses import dataclass, replace
+from functools import partial
+
+from aeq_bench_dataset.instance import Instance
+
+from ..judges.by_stage import ByStage
+from ..judges.embedded import voice
+from ..judges.verdicts import Content, Delivery, Mark, NotApplicable, Unscored, Usage, Validity
+from ..listening.words import Said, said
+from ..replies import Reply
+from ..results.items import Item, ToneSet
+from ..runtime.cache import Cache
+from ..runtime.progress import Progress, answers
+from ..stages.content import judge_content
+from ..stages.delivery import judge_delivery
+from ..stages.paper_scales import mark_scale, scales_for
+from ..stages.tone import judge_tone
+from ..stages.validity import Screened, judge_validity
+
+STAGES = ("tone", "validity", "content", "delivery")
+Outcome = Content | Delivery | Mark | Unscored | NotApplicable
+
+
+@dataclass(frozen=True)
+class Plan:
+    """What is to be judged. Validity always is, since it guards the other stages."""
+
+    stages: tuple[str, ...]
+    speaks: bool
+    transcribe: bool
+    yardstick: bool
+
+
+@dataclass(frozen=True)
+class Findings:
+    items: tuple[Item, ...]
+    tones: tuple[ToneSet, ...]
+    usage: Usage | None
+
+
+def judge_all(
+    instances: Sequence[Instance],
+    replies: Mapping[str, Reply],
+    judge: ByStage,
+    plan: Plan,
+    cache: Cache,
+    progress: Progress | None = None,
+) -> Findings:
+    given = {one.id: replies[one.id] for one in instances if one.id in replies}
+    screened = judge_validity(instances, given, _heard(given, plan, cache, progress), judge, progress)
+    outcomes: dict[str, Mapping[str, Outcome]] = {}
+    if "content" in plan.stages:
+        outcomes["content"] = judge_content(screened, judge, progress)
+    if "delivery" in plan.stages:
+        outcomes["delivery"] = judge_delivery(screened, judge, plan.speaks, progress)
+    for scale in scales_for(plan.stages, judge):
+        outcomes[scale] = mark_scale(scale, screened, judge, plan.speaks, progress)
+    tones = judge_tone(screened, judge, plan.yardstick, progress) if "tone" in plan.stages else []
+    items = [
+        _item(one, {name: found[one.instance.id] for name, found in outcomes.items()}) for one in screened
+    ]
+    return Findings(tuple(items), tuple(tones), judge.usage())
+
+
+def _heard(
+    replies: Mapping[str, Reply], plan: Plan, cache: Cache, progress: Progress | None
+) -> dict[str, Said]:
+    delivery = plan.speaks and "delivery" in plan.stages
+    hear = partial(said, cache=cache, voice=voice, delivery=delivery, transcribe=plan.transcribe)
+    spoken = answers("listening", hear, replies, progress if any(r.audio for r in replies.values()) else None)
+    # No judge hears a system that is scored as text-only, even where its words came from its audio.
+    return spoken if plan.speaks else {id_: replace(one, hearing=None) for id_, one in spoken.items()}
+
+
+def _item(screened: Screened, outcomes: Mapping[str, Outcome]) -> Item:
+    instance, reply, spoken, validity = screened.instance, screened.reply, screened.said, screened.validity
+    skipped = {
+        s: NotApplicable("the stage was not run") for s in ("content", "delivery") if s not in outcomes
+    }
+    every: dict[str, Outcome | Validity] = {**skipped, "validity": validity, **outcomes}
+    reasons = {
+        name: f"not applicable: {o.reason}" for name, o in every.items() if isinstance(o, NotApplicable)
+    }
+    failures = {name: outcome for name, outcome in every.items() if isinstance(outcome, Unscored)}
+    content, delivery = outcomes.get("content"), outcomes.get("delivery")
+    decided = validity if isinstance(validity, Validity) else None
+    return Item(
+        id=instance.id,
+        group=instance.group,
+        emotion=instance.emotion,
+        reply=spoken.words if spoken else None,
+        reply_hash=reply.hash,
+        valid=decided.invalid_reason is None if decided else None,
+        invalid_reason=decided.invalid_reason if decided else None,
+        validity_evidence=decided.evidence if decided else "",
+        validity_panel=decided.panel if decided else {},
+        content=content if isinstance(content, Content) else None,
+        delivery=delivery if isinstance(delivery, Delivery) else None,
+        paper={name: verdict for name, verdict in outcomes.items() if isinstance(verdict, Mark)},
+        reasons=reasons | {name: f"unscored: {failure.reason}" for name, failure in failures.items()},
+        unscored=tuple(failures),
+        raw_answers={name: f.raw_answer for name, f in failures.items() if f.raw_answer is not None},
+        flags=spoken.flags if spoken else (),
+        word_error_rate=spoken.word_error_rate if spoken else None,
+        has_audio=reply.has_audio,
+        audio=reply.audio,
+    )

@@ -1,0 +1,159 @@
+"""From items to the summary. Nothing here calls a model."""
+
+from __future__ import annotations
+
+import math
+from collections import Counter
+from collections.abc import Callable, Iterable, Mapping, Sequence
+
+from aeq_bench_dataset.instance import EMOTIONS, Data
+
+from .. import rubric
+from ..judges.choice import FINE_DELIVERY_WARNING
+from ..replies import Replies
+from ..results.items import Item, ToneSet
+from ..results.phrasing import counted
+from ..results.statistics import MIN_GROUPS, estimate
+from ..results.summary import FORMAT, Disagreement, Estimate, Means, Signature, States, Summary
+from ..stages.content import template_share
+from ..stages.tone import summarise_tone
+from .judging import Findings, Plan
+
+
+def summarise(
+    findings: Findings,
+    data: Data,
+    replies: Replies,
+    plan: Plan,
+    scales: Sequence[str],
+    signature: Signature,
+    name: str | None,
+) -> Summary:
+    items, tones = findings.items, findings.tones
+    failed = {item.id for item in items if item.unscored}
+    n_unscored = len(failed | {id_ for one in tones if one.reasons for id_ in one.ids})
+    by_emotion = {e: some for e in (*EMOTIONS, None) if (some := [i for i in items if i.emotion == e])}
+    return Summary(
+        **vars(_means(items, plan)),
+        format=FORMAT,
+        name=name,
+        signature=signature,
+        tone=summarise_tone(tones, items, data),
+        speaks=plan.speaks,
+        synthetic_data=data.synthetic,
+        complete=not n_unscored,
+        n_unscored=n_unscored,
+        states=_states(items, tones, plan, scales),
+        invalid_reasons=_counts((item.invalid_reason for item in items), rubric.INVALID_REASONS),
+        criteria={
+            criterion: estimate((i.group, getattr(getattr(i, stage), criterion, None)) for i in items)
+            for stage, criteria in (
+                ("content", rubric.CONTENT_CRITERIA),
+                ("delivery", rubric.DELIVERY_CRITERIA),
+            )
+            for criterion in criteria
+        },
+        by_emotion={emotion: _means(some, plan) for emotion, some in by_emotion.items() if emotion},
+        strategies={
+            emotion or "unlabelled": _counts(item.content.strategy_name for item in some if item.content)
+            for emotion, some in by_emotion.items()
+        },
+        grades=_counts((item.delivery.grade for item in items if item.delivery), rubric.GRADES),
+        template_share=template_share(items) if "content" in plan.stages else None,
+        paper={s: estimate((i.group, i.paper[s].value) for i in items if s in i.paper) for s in scales},
+        flags=_counts(flag for item in items for flag in item.flags),
+        word_error_rate=estimate(((item.group, item.word_error_rate) for item in items), (0, math.inf)),
+        panel=_panels(items, scales),
+        usage=findings.usage,
+        run=replies.run,
+        notes=(*replies.notes, *_notes(items, data, plan, scales, n_unscored)),
+    )
+
+
+def _means(items: Sequence[Item], plan: Plan) -> Means:
+    def mean(value: Callable[[Item], float | None]) -> Estimate | None:
+        return estimate((item.group, value(item)) for item in items)
+
+    whole = "content" in plan.stages and ("delivery" in plan.stages or not plan.speaks)
+    # Where the judge scored nothing, the zeros of the empty replies alone would pass for a result.
+    judged = any(item.valid and item.overall(plan.speaks) is not None for item in items)
+    only_zeros = not judged and any(item.unscored for item in items)
+    return Means(
+        n=len(items),
+        overall=mean(lambda item: item.overall(plan.speaks)) if whole and not only_zeros else None,
+        validity=mean(lambda item: None if item.valid is None else float(item.valid)),
+        content=mean(lambda item: item.content.score if item.content else None),
+        delivery=mean(lambda item: item.delivery.score if item.delivery else None),
+    )
+
+
+def _states(
+    items: Sequence[Item], tones: Sequence[ToneSet], plan: Plan, scales: Sequence[str]
+) -> dict[str, States]:
+    states = {}
+    if "tone" in plan.stages:
+        unscored = sum(one.cells is None for one in tones)
+        states["tone"] = States(len(tones) - unscored, 0, unscored)
+        marked = sum(one.discrimination is not None for one in tones)
+        unmarked = sum(
+            one.discrimination is None and bool(one.reasons.keys() - {"yardstick"}) for one in tones
+        )
+        states["discrimination"] = States(marked, len(tones) - marked - unmarked, unmarked)
+    for name in ("validity", *(stage for stage in ("content", "delivery") if stage in plan.stages), *scales):
+        lacking = sum(name in item.reasons for item in items)
+        unscored = sum(name in item.unscored for item in items)
+        states[name] = States(len(items) - lacking, lacking - unscored, unscored)
+    return states
+
+
+def _counts(values: Iterable[str | None], always: Iterable[str] = ()) -> dict[str, int]:
+    found = Counter(value for value in values if value is not None)
+    return dict.fromkeys(always, 0) | dict(sorted(found.items(), key=lambda pair: (-pair[1], pair[0])))
+
+
+def _panels(items: Sequence[Item], scales: Sequence[str]) -> dict[str, Disagreement]:
+    votes: dict[str, list[tuple[str, Mapping[str, float]]]] = {
+        "validity": [(item.group, item.validity_panel) for item in items],
+        "content": [(item.group, item.content.panel) for item in items if item.content],
+        "delivery": [(item.group, item.delivery.panel) for item in items if item.delivery],
+        **{s: [(item.group, item.paper[s].panel) for item in items if s in item.paper] for s in scales},
+    }
+    panels = {}
+    for stage, found in votes.items():
+        if several := [(group, panel) for group, panel in found if len(panel) > 1]:
+            judges = dict.fromkeys(judge for _, panel in several for judge in panel)
+            means = {
+                judge: estimate((group, panel.get(judge)) for group, panel in several) for judge in judges
+            }
+            panels[stage] = Disagreement(
+                means={judge: mean for judge, mean in means.items() if mean},
+                mean_spread=math.fsum(max(p.values()) - min(p.values()) for _, p in several) / len(several),
+                split=sum(len(set(map(rubric.grade_of, panel.values()))) > 1 for _, panel in several),
+            )
+    return panels
+
+
+def _notes(
+    items: Sequence[Item], data: Data, plan: Plan, scales: Sequence[str], n_unscored: int
+) -> Iterable[str]:
+    if n_unscored:
+        yield (
+            f"Incomplete: the judge failed on {n_unscored} of {counted(len(items), 'instance')}, and the means "
+            "leave out what it did not score. Score again to ask only for what is missing."
+        )
+    if missing := sum(item.invalid_reason == "missing" for item in items):
+        yield (
+            f"{missing} of {counted(len(items), 'reply is', 'replies are')} missing and count as invalid; "
+            "--subset scores only the instances that have one."
+        )
+    voiceless = sum(item.valid is True and "delivery" in item.reasons and not item.unscored for item in items)
+    if voiceless and plan.speaks and "delivery" in plan.stages:
+        yield f"{counted(voiceless, 'valid reply has', 'valid replies have')} no speech: delivery counts 0 in overall."
+    for doubt, count in _counts(item.content.doubt or None for item in items if item.content).items():
+        yield f"Do not trust the content and tone scores of {counted(count, 'reply', 'replies')}: {doubt}."
+    if "fine_delivery" in scales:
+        yield f"Take care: {FINE_DELIVERY_WARNING}."
+    if data.synthetic:
+        yield "The users' speech in this data is synthetic. It shows how the tool works; it is not the benchmark."
+    if len({item.group for item in items}) < MIN_GROUPS:
+        yield f"With fewer than {MIN_GROUPS} groups there are no intervals."

@@ -1,0 +1,179 @@
+"""The findings as headings, sentences and tables of plain text, for any medium to draw."""
+
+from __future__ import annotations
+
+from collections.abc import Iterable, Iterator, Mapping
+from dataclasses import dataclass
+
+from ...results.phrasing import counted, p_value
+from .analysis import Agreement, CriterionFindings, JudgeFindings, Standing
+from .bias import SIGNIFICANCE, Bias
+from .concordance import MEASURES, Concordance
+from .correction import Corrected
+from .intervals import Statistic
+from .rated import OVERALL
+
+_NAMES = {
+    "exact": "same grade",
+    "kappa": "weighted kappa",
+    "spearman": "Spearman",
+    "alpha": "alpha (ordinal)",
+    "icc": "ICC(1)",
+    "consistency": "pairwise consistency",
+}
+
+
+@dataclass(frozen=True)
+class Line:
+    kind: str  # "verdict", "warning" or "muted"
+    text: str
+
+
+@dataclass(frozen=True)
+class Grid:
+    title: str
+    header: list[str]
+    rows: list[list[str]]
+    notes: tuple[str, ...] = ()
+    detail: bool = False  # for look-up: a page may fold it away
+
+
+@dataclass(frozen=True)
+class Part:
+    title: str
+    blocks: list[Line | Grid]
+
+
+def outline(agreement: Agreement) -> list[Part]:
+    """The verdicts and warnings first, then the figures behind them."""
+    parts = [Part("Agreement with people", list(_summary(agreement)))]
+    if agreement.overall:
+        parts.append(Part(_title(OVERALL), [g for e in agreement.overall.items() for g in _standing(*e)]))
+    for name, found in agreement.criteria.items():
+        parts.append(Part(_title(name), list(_criterion(found))))
+    return parts
+
+
+def _summary(agreement: Agreement) -> Iterator[Line]:
+    skips = f", and {counted(agreement.skips, 'skip')}" if agreement.skips else ""
+    yield Line(
+        "muted",
+        f"{counted(agreement.ratings, 'rating')} by {counted(len(agreement.raters), 'rater')}{skips}. "
+        "Brackets hold 95% intervals over groups.",
+    )
+    standings = [(OVERALL, *entry) for entry in agreement.overall.items()]
+    for name, found in agreement.criteria.items():
+        standings += [(name, judge, findings.standing) for judge, findings in found.judges.items()]
+    for criterion, judge, standing in standings:
+        yield Line("verdict", f"{_title(criterion)}, judged by {judge}. {standing.verdict.sentence}")
+    yield from (Line("warning", warning) for warning in agreement.warnings)
+    yield from (Line("muted", note) for note in agreement.notes)
+
+
+def _criterion(found: CriterionFindings) -> Iterator[Line | Grid]:
+    columns = {name: findings.concordance for name, findings in found.judges.items()}
+    columns |= {"another person": found.people, f"always {found.constant_grade}": found.constant}
+    left_out = [
+        f"{judge} has no score for {counted(f.without_score, 'graded reply', 'graded replies')} "
+        "(invalid, silent or unscored)."
+        for judge, f in found.judges.items()
+        if f.without_score
+    ]
+    rows = [[_NAMES[name], *(figure(c.measures.get(name)) for c in columns.values())] for name in MEASURES]
+    yield Grid(
+        "Agreement with a person",
+        ["", *columns],
+        [["replies", *(str(column.replies) for column in columns.values())], *rows],
+        (*left_out, *_reasons(columns)),
+    )
+    for judge, findings in found.judges.items():
+        yield from _standing(judge, findings.standing)
+        if findings.concordance.replies:
+            yield _confusion(judge, findings.concordance, found.grades)
+            yield _bias(judge, findings)
+
+
+def _reasons(columns: Mapping[str, Concordance]) -> Iterator[str]:
+    for column, found in columns.items():
+        by_reason: dict[str, list[str]] = {}
+        for name, measure in found.measures.items():
+            if measure.reason:
+                by_reason.setdefault(measure.reason, []).append(_NAMES[name])
+        for reason, names in by_reason.items():
+            which = "" if len(names) == len(found.measures) else f" ({', '.join(names)})"
+            yield f"{column}{which}: {reason}."
+
+
+def _standing(judge: str, standing: Standing) -> Iterator[Grid]:
+    if not standing.systems:
+        return
+    notes = _distinct(f"Not corrected: {s.corrected.reason}." for s in standing.systems if s.corrected.reason)
+    if any(score.skipped and score.corrected.low is not None for score in standing.systems):
+        notes += ("An interval allows for any grade of the skipped replies; rate those to narrow it.",)
+    yield Grid(
+        f"Scores by {judge}, corrected by the ratings (invalid counts 0)",
+        ["system", "judge", "people", "rated", "skipped", "corrected"],
+        [_score_row(score) for score in standing.systems],
+        notes,
+    )
+    if standing.pairs:
+        yield Grid(
+            f"Gaps between systems, by people and by {judge}",
+            ["pair", "people", "judge", "outcome"],
+            [
+                [f"{p.first} − {p.second}", figure(p.people, "+"), figure(p.judge, "+"), p.outcome]
+                for p in standing.pairs
+            ],
+            detail=True,
+        )
+
+
+def _score_row(score: Corrected) -> list[str]:
+    means = [figure(Statistic(mean)) for mean in (score.judge, score.people)]
+    return [score.system, *means, str(score.rated), str(score.skipped), figure(score.corrected)]
+
+
+def _confusion(judge: str, found: Concordance, grades: tuple[str, ...]) -> Grid:
+    rows = [[f"person: {g}", *map(str, row)] for g, row in zip(grades, found.confusion, strict=True)]
+    return Grid(f"Grades by {judge}", ["", *(f"judge: {grade}" for grade in grades)], rows, detail=True)
+
+
+def _bias(judge: str, found: JudgeFindings) -> Grid:
+    # There can be dozens of speakers with a reply or two each.
+    shown = [row for row in found.bias if row.by != "speaker" or row.gap.low is not None]
+    hidden = len(found.bias) - len(shown)
+    return Grid(
+        f"Bias of {judge}",
+        ["", "replies", "judge − people", "beyond the rest", "test (Holm)"],
+        [_bias_row(row) for row in shown],
+        (f"{counted(hidden, 'speaker')} with too few ratings to test: see the JSON.",) if hidden else (),
+        detail=not any(row.flagged for row in shown),
+    )
+
+
+def _bias_row(row: Bias) -> list[str]:
+    test = "–" if row.p_value is None else p_value(row.p_value) if row.p_value >= 1e-4 else "p < 0.0001"
+    explained = row.p_value is not None and row.p_value <= SIGNIFICANCE
+    return [
+        row.level if row.by == row.level else f"{row.by}: {row.level}",
+        str(row.replies),
+        figure(row.gap, "+"),
+        figure(Statistic(row.beyond_others), "+"),
+        f"{test}, biased" if row.flagged else f"{test}, scale only" if explained else test,
+    ]
+
+
+def figure(found: Statistic | None, sign: str = "") -> str:
+    if found is None or found.value is None:
+        return "–"
+    # Adding 0.0 turns -0.0 into 0.0.
+    value, low, high = (f"{round(v or 0, 2) + 0.0:{sign}.2f}" for v in (found.value, found.low, found.high))
+    return value if found.low in (None, found.high) else f"{value} [{low}, {high}]"
+
+
+def _title(criterion: str) -> str:
+    return criterion.replace("_", " ").capitalize()
+
+
+def _distinct(texts: Iterable[str]) -> tuple[str, ...]:
+    return tuple(dict.fromkeys(texts))

@@ -1,0 +1,41 @@
+"""Stage 1's part of the summary."""
+
+from __future__ import annotations
+
+from collections.abc import Sequence
+from dataclasses import asdict
+
+from aeq_bench_dataset.instance import Data
+
+from ... import rubric
+from ...results import Result
+from ...results.items import Item, ToneSet
+from ...results.statistics import estimate
+from ...results.summary import Tone
+from .swap_test import accuracy_by_group, confusion, grids, swap_test
+from .voice_shift import voice_shift
+
+
+def summarise_tone(tones: Sequence[ToneSet], items: Sequence[Item], data: Data) -> Tone | None:
+    scored = grids(tones, data)
+    test = swap_test(scored)
+    if test is None:
+        return None
+    top = len(rubric.DISCRIMINATION.levels)
+    marks = [(one.group, 1 + one.discrimination.value * (top - 1)) for one in tones if one.discrimination]
+    discrimination = estimate(marks, (1, top))
+    return Tone(
+        **asdict(test),
+        groups_unscored=len({one.group for one in tones if one.cells is None}),
+        discrimination=discrimination.mean if discrimination else None,
+        discrimination_estimate=discrimination,
+        confusion=confusion(scored),
+        yardstick=swap_test(grids(tones, data, references=True)),
+        recognised=swap_test(grids(tones, data, recognised=True)),
+        voice_shift=voice_shift(tones, {item.id: item for item in items}),
+    )
+
+
+def group_accuracies(result: Result) -> dict[str, float]:
+    """Each scored group's swap accuracy, for comparing systems group by group."""
+    return accuracy_by_group(grids(result.tones, result.data))
