@@ -1,6 +1,6 @@
 """How fast the embedded judge scores spoken replies, beside two tools that only transcribe them.
 
-Prints the table of docs/speed.md. It needs piper-tts and faster-whisper, and a machine that is otherwise idle.
+Prints the table of docs/embedded-judge.md. It needs piper-tts and faster-whisper, and a machine that is otherwise idle.
 """
 
 from __future__ import annotations
