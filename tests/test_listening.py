@@ -108,15 +108,10 @@ def test_a_hearing_does_not_depend_on_the_batch_the_order_or_the_threads(monkeyp
     assert all(hearing.transcript and hearing.voice for hearing in together)
 
 
-def test_the_recogniser_is_named_with_its_precision(monkeypatch):
-    monkeypatch.delenv("AEQ_PRECISION", raising=False)
-    monkeypatch.setenv("AEQ_DEVICE", "cpu")
-    assert listening.recogniser().startswith("openai/whisper-base@e37978b90ca9 onnxruntime int8")
-    monkeypatch.setenv("AEQ_DEVICE", "cuda")
-    assert "torch float32" in listening.recogniser()
-    monkeypatch.setenv("AEQ_PRECISION", "half")
-    with pytest.raises(InputError, match="AEQ_PRECISION is 'half'"):
-        listening.recogniser()
+def test_the_recogniser_is_the_same_on_every_device(monkeypatch):
+    for device in ("cpu", "cuda"):
+        monkeypatch.setenv("AEQ_DEVICE", device)
+        assert listening.recogniser().startswith("openai/whisper-base@e37978b90ca9 onnxruntime int8")
 
 
 def test_listening_works_offline_prints_nothing_and_leaves_the_callers_state_alone():

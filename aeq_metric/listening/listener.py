@@ -13,7 +13,7 @@ from aeq_bench_dataset.files.audio import Clip
 from ..runtime.cache import Cache, key_of
 from .hearing import Hearing, VoiceModel
 from .transcription import recogniser, words_of
-from .whisper import precision
+from .whisper import PRECISION
 
 # Each worker holds one decoded clip, and beyond this many they mostly wait for the interpreter.
 MOST_WORKERS = 8
@@ -48,7 +48,7 @@ def transcribe(clip: Clip, voice: VoiceModel) -> str:
 
 def _listen_to(clip: Clip, transcribe: bool, cache: Cache, voice: VoiceModel) -> Hearing:
     samples = None
-    key = key_of("hearing", clip.digest, voice.revision(), precision())
+    key = key_of("hearing", clip.digest, voice.revision(), PRECISION)
     if (kept := cache.get(key)) is not None:
         hearing = Hearing(**kept)
     else:

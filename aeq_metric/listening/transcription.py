@@ -30,9 +30,7 @@ DOUBT = 0.2
 
 def recogniser() -> str:
     """What made a transcript, for the signature."""
-    precision = whisper.precision()
-    engine = "onnxruntime" if precision == "int8" else "torch"
-    return f"{checkpoint.REPO}@{checkpoint.REVISION[:12]} {engine} {precision} v{METHOD}"
+    return f"{checkpoint.REPO}@{checkpoint.REVISION[:12]} onnxruntime {whisper.PRECISION} v{METHOD}"
 
 
 def words_of(samples: Samples, voice: VoiceModel) -> str:

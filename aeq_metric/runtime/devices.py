@@ -2,11 +2,8 @@
 
 from __future__ import annotations
 
-import ctypes
 import os
 import re
-import sys
-from functools import cache
 from typing import TYPE_CHECKING
 
 from aeq_bench_dataset.errors import InputError
@@ -21,7 +18,7 @@ def device() -> str:
         if not re.fullmatch(r"cpu|mps|cuda(:\d+)?", chosen):
             raise InputError(f"AEQ_DEVICE is {chosen!r}; use cpu, mps, cuda or cuda:N")
         return chosen
-    if os.environ.get("ACCELERATE_USE_CPU", "").lower() in ("1", "true") or not _may_have_gpu():
+    if os.environ.get("ACCELERATE_USE_CPU", "").lower() in ("1", "true"):
         return "cpu"
     import torch
 
@@ -41,15 +38,3 @@ def dtype() -> torch.dtype:
         return torch.float16
     has_bfloat16 = getattr(torch.cpu, "_is_avx512_bf16_supported", lambda: False)
     return torch.bfloat16 if has_bfloat16() else torch.float32
-
-
-@cache
-def _may_have_gpu() -> bool:
-    """Whether there is a driver at all. Asking torch takes seconds, which a fully cached run can save."""
-    if sys.platform == "darwin" or os.path.exists("/dev/kfd"):  # Apple's and AMD's
-        return True
-    try:
-        ctypes.CDLL("nvcuda.dll" if os.name == "nt" else "libcuda.so.1")
-    except OSError:
-        return False
-    return True

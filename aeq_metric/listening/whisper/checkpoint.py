@@ -2,7 +2,6 @@
 
 from __future__ import annotations
 
-from contextlib import suppress
 from pathlib import Path
 
 import numpy as np
@@ -21,8 +20,7 @@ BANDS, WIDTH, HEADS, LAYERS = 80, 512, 8, 6
 def file(name: str) -> Path:
     from huggingface_hub import hf_hub_download
 
-    with suppress(OSError):
-        return Path(hf_hub_download(REPO, name, revision=REVISION, local_files_only=True))
+    # Given a commit, the client answers from its cache without the network.
     try:
         return Path(hf_hub_download(REPO, name, revision=REVISION))
     except Exception as error:  # The Hub's client also raises the errors of its HTTP library.

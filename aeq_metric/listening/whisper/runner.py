@@ -1,4 +1,4 @@
-"""Whisper on ONNX Runtime, for processors. Each call stays on the thread that makes it."""
+"""Whisper on ONNX Runtime. Each call stays on the thread that makes it."""
 
 from __future__ import annotations
 
@@ -14,18 +14,22 @@ from .checkpoint import HEADS, WIDTH, Checkpoint, Floats, Indices
 from .window import Window
 
 
-class OnnxEngine:
+class Engine:
+    """Safe across threads."""
+
     def __init__(self) -> None:
         self._lock = threading.Lock()
         self._sessions: dict[tuple[Any, ...], onnxruntime.InferenceSession] = {}
         self._embeddings: tuple[Floats, Floats] | None = None
 
     def layer_outputs(self, mel: Floats, count: int) -> Floats:
+        """From (frames, 80), the states after the encoder's first layers: (frames / 2, count, 512)."""
         inputs = _inputs(mel, np.arange((len(mel) + 1) // 2))
         outputs = self._session(graphs.layer_outputs, count).run(None, inputs)
         return np.stack([output[0] for output in outputs], axis=1)
 
     def start(self, window: Window) -> Callable[[int], Floats]:
+        """A decoder for this audio. It is given one token a call, and returns the logits of the next."""
         encoder, decoder = self._session(graphs.audio_encoder), self._session(graphs.decoder_step)
         with self._lock:
             if self._embeddings is None:
