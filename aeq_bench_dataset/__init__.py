@@ -21,10 +21,20 @@ def load(
     revision: str | None = None,
     token: str | bool | None = None,
 ) -> datasets.Dataset:
-    """The instances of `emov`, `crema`, `sample`, a folder, an archive, a Hub id or a file of your own.
+    """Load the instances that a voice model is asked.
 
-    `data_dir` is a local copy of `emov` or `crema`; `revision` and `token` go to the Hub. A row's `audio`
-    stays encoded: `to_array` decodes it.
+    Args:
+        data: "emov", "crema", "sample", a folder, an archive, a Hub id, or a table of your own.
+        data_dir: A local copy of "emov" or "crema", in place of the download.
+        revision: The commit or branch of a dataset on the Hub.
+        token: For the Hub; by default that of `hf auth login` or `HF_TOKEN`.
+
+    Returns:
+        A row per instance, with `id`, `group`, `emotion`, `text`, `context`, `explanation`, `reference`,
+        `audio`, `speaker` and `source`. The audio stays encoded: `to_array` decodes it.
+
+    Raises:
+        InputError: Where the data cannot be fetched, is incomplete or is malformed.
     """
     from .builder import AeqBench
     from .sources import open_data

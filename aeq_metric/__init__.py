@@ -20,7 +20,17 @@ _MODULES = ("validity", "content", "delivery")
 
 
 def path(stage: str | None = None) -> str:
-    """What to give `evaluate.load`: the metric of every stage, or of validity, content or delivery."""
+    """The folder to give `evaluate.load`.
+
+    Args:
+        stage: "validity", "content" or "delivery" for that stage's metric; by default all stages.
+
+    Returns:
+        The path of the metric's folder.
+
+    Raises:
+        InputError: For any other stage.
+    """
     package = Path(__file__).parent
     if stage is None:
         return str(package)

@@ -22,10 +22,21 @@ def reward(
     speaks: bool = False,
     **columns: Any,
 ) -> list[float | None]:
-    """Each completion's `overall`: 0 if it is invalid, None if the judge failed.
+    """Each completion's `overall`, in the form that TRL's `reward_funcs=` takes.
 
-    `columns` are the dataset's, with a value for each completion; anything else is ignored. `speaks` is
-    given and not inferred, so that a reward does not depend on the rest of its batch.
+    Args:
+        prompts: Ignored; the instances come from `columns`.
+        completions: Predictions as for `score`, or lists of messages of which the last is the reply.
+        judge: As for `score`.
+        speaks: Whether delivery counts. It is not inferred, so that a reward does not depend on its batch.
+        **columns: The dataset's, each with a value for every completion. `text` is required; any that are
+            not columns of an instance are ignored.
+
+    Returns:
+        For each completion a number from 0 to 1: 0 if it is invalid, and None if the judge failed.
+
+    Raises:
+        InputError: Where `text` is absent, a column has another length, or a completion cannot be read.
     """
     if "text" not in columns:
         raise InputError("the reward needs the dataset's `text` column; keep the columns in the training set")

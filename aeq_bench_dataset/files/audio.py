@@ -135,7 +135,18 @@ class Clip:
 
 
 def to_array(audio: Any, sampling_rate: int = SPEECH_RATE) -> Samples:
-    """A row's `audio` as a float32 mono array at `sampling_rate`."""
+    """Decode a row's `audio`.
+
+    Args:
+        audio: A path, bytes, `{"bytes", "path"}` or `{"array", "sampling_rate"}`.
+        sampling_rate: The rate to resample to, in Hz.
+
+    Returns:
+        A float32 mono array.
+
+    Raises:
+        InputError: Where it is not readable audio, or runs over 10 minutes.
+    """
     decoding.check_rate(sampling_rate)
     return Clip.of(audio).samples(sampling_rate)
 

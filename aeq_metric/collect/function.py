@@ -2,15 +2,10 @@
 
 from __future__ import annotations
 
-import importlib
 import inspect
-import os
 import random
 import sys
-import traceback
 from collections.abc import Callable, Iterable, Iterator
-from functools import reduce
-from pathlib import Path
 from typing import Any
 
 import numpy as np
@@ -21,6 +16,7 @@ from aeq_bench_dataset.files.audio import SPEECH_RATE
 from ..backends.protocol import Failure
 from ..replies import Reply
 from ..replies.predictions import reply_in
+from ..runtime.user_code import described, imported
 from .protocol import Turn
 
 
@@ -38,7 +34,7 @@ class FunctionSystem:
             try:
                 prediction = self._function(turn.context, turn.samples, SPEECH_RATE)
             except Exception as error:  # the user's code may raise anything; the other turns go on
-                yield position, Failure(_described(error))
+                yield position, Failure(described(error))
                 continue
             try:
                 yield position, reply_in(prediction, None) or Reply()
@@ -47,18 +43,7 @@ class FunctionSystem:
 
 
 def _imported(spec: str) -> Callable[..., Any]:
-    module, _, name = spec.removeprefix("python:").rpartition(":")
-    if not module or not name:
-        raise InputError(f"{spec!r} does not name a function; write python:module:function")
-    folder = os.getcwd()
-    if module.endswith(".py"):
-        folder, module = str(Path(module).absolute().parent), Path(module).stem
-    # A console script, unlike `python`, does not look in the working folder.
-    sys.path.insert(0, folder)
-    try:
-        function: Any = reduce(getattr, name.split("."), importlib.import_module(module))
-    except Exception as error:  # importing runs the user's code
-        raise InputError(f"{spec} cannot be loaded: {_described(error)}") from error
+    function = imported(spec, "function")
     try:
         inspect.signature(function).bind("context", "audio", "sampling_rate")
     except TypeError as error:
@@ -76,10 +61,3 @@ def _seed(seed: int) -> None:
     np.random.seed(seed)
     if torch := sys.modules.get("torch"):
         torch.manual_seed(seed)
-
-
-def _described(error: Exception) -> str:
-    frame = traceback.extract_tb(error.__traceback__)[-1]
-    theirs = frame.filename != __file__ and not frame.filename.startswith("<")
-    where = f" ({Path(frame.filename).name}, line {frame.lineno})" if theirs else ""
-    return f"{type(error).__name__}: {error}{where}"

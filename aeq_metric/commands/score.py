@@ -65,7 +65,10 @@ def score(
     limit: options.Limit = None,
     judge: Annotated[
         list[str] | None,
-        _judges("--judge", "embedded (default), openai:MODEL or hf:REPO. Repeat it for a panel."),
+        _judges(
+            "--judge",
+            "embedded (default), openai:MODEL, hf:REPO or python:module:name. Repeat it for a panel.",
+        ),
     ] = None,
     validity_judge: Annotated[list[str] | None, _judges("--validity-judge", "For that stage alone.")] = None,
     content_judge: Annotated[list[str] | None, _judges("--content-judge", "For content and tone.")] = None,

@@ -14,11 +14,15 @@ from ..backends.protocol import Connection
 from ..rubric import PAPER_SCALES
 from ..runtime.cache import Cache
 from .by_stage import ByStage
+from .custom import CustomJudge
 from .model.examples import read_examples
 from .model.judge import MAX_TOKENS, ModelJudge
 from .model.questions import Recordings
 from .panel import Panel
 from .protocol import Judge
+
+# A spec, or a judge that was handed over as an object.
+Choice = str | CustomJudge
 
 EMBEDDED = "embedded"
 FINE_DELIVERY_WARNING = (
@@ -31,7 +35,7 @@ FINE_DELIVERY_WARNING = (
 class JudgeOptions:
     """Several specs for one stage sit as a panel."""
 
-    judges: tuple[str, ...] = (EMBEDDED,)
+    judges: tuple[Choice, ...] = (EMBEDDED,)
     validity: tuple[str, ...] = ()
     content: tuple[str, ...] = ()
     delivery: tuple[str, ...] = ()  # by default those of `judges` that can hear, or else the embedded judge
@@ -53,13 +57,21 @@ def choose_judge(options: JudgeOptions, cache: Cache) -> ByStage:
     deaf: set[str] = set()
 
     @once
-    def member(spec: str) -> Judge:
+    def member(spec: Choice) -> Judge:
+        if isinstance(spec, CustomJudge):
+            return spec
+        if spec.startswith("python:"):
+            if options.dry_run:
+                raise InputError(f"--dry-run cannot count what {spec} would do; leave that judge out")
+            return CustomJudge(spec)
         if spec == EMBEDDED:
             from .embedded.judge import EmbeddedJudge
 
             return EmbeddedJudge(cache)
         if not spec.startswith(("openai:", "hf:")):
-            raise InputError(f"unknown judge {spec!r}; use {EMBEDDED}, openai:MODEL or hf:REPO_OR_FOLDER")
+            raise InputError(
+                f"unknown judge {spec!r}; use {EMBEDDED}, openai:MODEL or hf:REPO_OR_FOLDER, or python:module:name"
+            )
         model = connect(spec, replace(options.connection, voice=None))
         if model.hears is False:
             deaf.add(spec)
@@ -73,28 +85,39 @@ def choose_judge(options: JudgeOptions, cache: Cache) -> ByStage:
         )
 
     @once
-    def bench(specs: tuple[str, ...]) -> Judge:
+    def bench(specs: tuple[Choice, ...]) -> Judge:
         if len(set(specs)) < len(specs):
             raise InputError("a judge is named twice in one panel; name each once")
         return member(specs[0]) if len(specs) == 1 else Panel([member(spec) for spec in specs])
 
-    def hearing(specs: tuple[str, ...]) -> tuple[str, ...]:
-        bench(specs)
-        return tuple(spec for spec in specs if spec not in deaf)
+    def able(stage: str, specs: tuple[Choice, ...]) -> tuple[Choice, ...]:
+        return tuple(
+            s for s in specs if hasattr(member(s), stage) and not (stage == "delivery" and s in deaf)
+        )
 
-    everyone = tuple(options.judges) or (EMBEDDED,)
-    listeners = tuple(options.delivery) or hearing(everyone) or (EMBEDDED,)
-    if unable := [member(spec).name for spec in listeners if spec not in hearing(listeners)]:
-        raise InputError(f"{unable[0]} is text-only, and delivery is judged by ear; choose another for it")
+    def seated(stage: str, named: tuple[Choice, ...]) -> tuple[Choice, ...]:
+        """Those named for the stage, else those of `judges` that do it, else the embedded judge."""
+        for spec in named:
+            if not hasattr(member(spec), stage):
+                raise InputError(
+                    f"{member(spec).name} has no method {stage}; choose another judge for that stage"
+                )
+            if not able(stage, (spec,)):
+                raise InputError(
+                    f"{member(spec).name} is text-only, and delivery is judged by ear; choose another for it"
+                )
+        return tuple(named) or able(stage, tuple(options.judges)) or (EMBEDDED,)
+
+    listeners = seated("delivery", options.delivery)
     if listeners == (EMBEDDED,) and (options.examples or options.fine_delivery):
         raise InputError("example clips and the five-point scale need a model that hears to judge delivery")
     if options.fine_delivery:
         warnings.warn(FINE_DELIVERY_WARNING, stacklevel=2)
 
     judges = {
-        "tone": bench(tuple(options.tone or options.content) or everyone),
-        "validity": bench(tuple(options.validity) or everyone),
-        "content": bench(tuple(options.content) or everyone),
+        "tone": bench(seated("tone", options.tone or able("tone", options.content))),
+        "validity": bench(seated("validity", options.validity)),
+        "content": bench(seated("content", options.content)),
         "delivery": bench(listeners),
     }
     return ByStage(judges)

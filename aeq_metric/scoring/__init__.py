@@ -14,6 +14,7 @@ from .. import listening, rubric
 from ..backends.protocol import Connection
 from ..judges.by_stage import ByStage
 from ..judges.choice import JudgeOptions, choose_judge
+from ..judges.custom import CustomJudge
 from ..judges.protocol import Judge
 from ..judges.verdicts import Usage
 from ..replies.predictions import paired
@@ -33,7 +34,7 @@ def score(
     predictions: Any,
     references: Any,
     *,
-    judge: str | Sequence[str] | Judge = "embedded",
+    judge: Any = "embedded",
     base_url: str | None = None,
     stages: Sequence[str] = STAGES,
     speaks: bool | None = None,
@@ -45,20 +46,40 @@ def score(
     progress: Progress | None = None,
     _processes: Processes = ALONE,
 ) -> Result:
-    """Score one prediction for each reference row; docs/python.md explains every argument.
+    """Score one prediction for each reference row.
 
-    A prediction is a string, a dict with `text`, `audio` or both, or None for a missing reply.
-    Bad input raises `InputError` before any judging.
+    Args:
+        predictions: For each row a string, a dict with `text`, `audio` or both, or None for a missing reply.
+            Audio is a path, bytes, `{"bytes", "path"}` or `{"array", "sampling_rate"}`.
+        references: A dataset split, a list of rows, a batch of columns or a data frame, with at least `id`
+            and `text`.
+        judge: "embedded", "openai:MODEL", "hf:REPO_OR_FOLDER", "python:module:name", or an object with any
+            of the methods `validity`, `content`, `delivery` and `tone` (see docs/judges.md). A list is a panel.
+        base_url: The server of an "openai:" judge.
+        stages: Some of "tone", "validity", "content" and "delivery". Validity always runs.
+        speaks: Whether delivery counts in `overall`. By default, if any reply has audio.
+        transcribe: Judge the spoken words, not the given text.
+        yardstick: Swap-test the references too. By default, unless a model judge would make calls for it.
+        allow_bad_audio: Count audio that cannot be read as silence.
+        cache: Keep verdicts on disk, so that only what changed is computed.
+        name: The system's name in the result.
+        progress: Called with the stage, how many of its questions are answered, and how many there are.
+
+    Returns:
+        A result whose `summary` and `items` have the fields of `summary.json` and `items.jsonl`. Where a judge
+        failed, values are None and counted in `summary.n_unscored`.
+
+    Raises:
+        InputError: For bad input, before any judging; or for a judge that cannot be used.
     """
     stages = (stages,) if isinstance(stages, str) else tuple(stages)
     if unknown := [stage for stage in stages if stage not in STAGES]:
         raise InputError(f"unknown stage {unknown[0]!r}; the stages are {', '.join(STAGES)}")
     store = Cache.default() if cache else Cache(None)
-    if isinstance(judge, (str, Sequence)):
-        specs = (judge,) if isinstance(judge, str) else tuple(judge)
-        judge = choose_judge(JudgeOptions(judges=specs, connection=Connection(base_url=base_url)), store)
-    elif not isinstance(judge, ByStage):
-        judge = ByStage(dict.fromkeys(STAGES, judge))
+    if not isinstance(judge, ByStage):
+        given = judge if isinstance(judge, Sequence) and not isinstance(judge, str) else [judge]
+        choices = tuple(one if isinstance(one, str) else CustomJudge(one) for one in given)
+        judge = choose_judge(JudgeOptions(judges=choices, connection=Connection(base_url=base_url)), store)
     replies, data = paired(predictions, references, allow_bad_audio=allow_bad_audio)
     if missing := sum(instance.id not in replies.by_id for instance in data.instances):
         warnings.warn(
