@@ -10,7 +10,8 @@ from itertools import permutations
 from pathlib import Path
 
 import numpy as np
-from scipy.stats import binomtest, rankdata, spearmanr
+from scipy.stats import binomtest, spearmanr
+from sklearn.metrics import roc_auc_score
 
 import aeq_metric
 from aeq_bench_dataset.sources import open_data
@@ -135,12 +136,7 @@ def crema_figures(limit: int | None) -> Iterator[Figure]:
 
 
 def auc(scores: np.ndarray, ratings: np.ndarray) -> float:
-    good, bad = int((ratings == 1).sum()), int((ratings == 0).sum())
-    return (
-        (rankdata(scores)[ratings == 1].sum() - good * (good + 1) / 2) / (good * bad)
-        if good * bad
-        else np.nan
-    )
+    return float(roc_auc_score(ratings, scores)) if np.ptp(ratings) else np.nan
 
 
 def spearman(scores: np.ndarray, ratings: np.ndarray) -> float:

@@ -11,8 +11,8 @@ from made_results import INVALID, MARKUP, UNSCORED, hum, made_data, made_result
 
 from aeq_bench_dataset.files.audio import Clip
 from aeq_metric.judges.verdicts import Mark
+from aeq_metric.report.agreement import html_section
 from aeq_metric.results import save
-from aeq_metric.stages.agreement import html_section
 
 COLUMNS = ("rater", "system", "id", "criterion", "rating")
 GRADES = ("Poor", "Fair", "Good")

@@ -81,14 +81,31 @@ def test_equal_arrays_are_the_same_clip_whenever_they_are_made():
     assert b"PEAK" not in Clip.from_array(sine(16000), 16000).read()
 
 
-@pytest.mark.parametrize("suffix", ["m4a", "webm"])
-def test_m4a_and_webm_work_with_ffmpeg_and_say_so_without(suffix, ffmpeg, tmp_path, monkeypatch):
-    path = tmp_path / f"clip.{suffix}"
-    subprocess.run([ffmpeg, "-v", "error", "-i", "-", path], input=encoded(sine(48000), 48000), check=True)
-    assert_is_the_sine(to_array(path))
+@pytest.mark.parametrize("suffix", ["m4a", "webm", "aac", "flac"])
+def test_what_ffmpeg_streams_is_read_with_no_program_installed(suffix, ffmpeg, monkeypatch):
+    muxer = {"m4a": ["ipod", "-movflags", "empty_moov"], "aac": ["adts"]}.get(suffix, [suffix])
+    stereo = encoded(np.tile(sine(48000)[:, None], 2), 48000)
+    command = [ffmpeg, "-v", "error", "-i", "-", "-f", *muxer, "-"]
+    clip = Clip(subprocess.run(command, input=stereo, capture_output=True, check=True).stdout)
     monkeypatch.setenv("PATH", "")
-    with pytest.raises(InputError, match="needs FFmpeg"):
-        to_array(path)
+    assert_is_the_sine(clip.samples())
+    assert clip.suffix == f".{suffix}"
+
+
+@pytest.mark.parametrize("format", ["WAV", "FLAC", "MP3", "OGG", "AIFF"])
+def test_the_suffix_follows_the_content(format):
+    assert Clip(encoded(sine(16000), 16000, format)).suffix == f".{format.lower()}"
+
+
+def test_a_playlist_is_not_followed(tmp_path, monkeypatch):
+    monkeypatch.chdir(tmp_path)
+    (tmp_path / "private.wav").write_bytes(encoded(sine(16000), 16000))
+    with pytest.raises(InputError, match="not readable"):
+        to_array(b"ffconcat version 1.0\nfile private.wav\n")
+
+
+def test_a_wav_with_no_samples_is_empty():
+    assert len(to_array(encoded(np.zeros(0), 16000))) == 0
 
 
 @pytest.mark.parametrize(

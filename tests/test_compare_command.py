@@ -11,7 +11,7 @@ from aeq_metric import results
 from aeq_metric.commands import main
 from aeq_metric.comparison import compare
 from aeq_metric.comparison.formats import as_csv, latex, markdown
-from aeq_metric.stages.agreement import html_section
+from aeq_metric.report.agreement import html_section
 
 DATA = made_data(12)
 

@@ -71,15 +71,20 @@ def test_a_workbook_gives_the_same_replies(tmp_path):
     assert texts(tmp_path / "r.xlsx") == TEXTS
 
 
-@pytest.mark.parametrize(
-    "written", ["wavs/1.wav", "wavs\\1.wav", ".\\wavs\\1.wav", "C:\\Users\\me\\wavs\\1.wav"]
-)
+@pytest.mark.parametrize("written", ["wavs/1.wav", "wavs\\1.wav", ".\\wavs\\1.wav"])
 def test_audio_is_found_beside_the_file(written, tmp_path):
     (tmp_path / "wavs").mkdir()
     (tmp_path / "wavs/1.wav").write_bytes(hum().read())
     path = write_lines(tmp_path / "r.jsonl", [{"id": 1, "output_wav_path": written}])
     assert read_replies(path, DATA).by_id["1"].audio.read() == hum().read()
     assert read_replies(tmp_path / "wavs", DATA).by_id["1"].audio.read() == hum().read()
+
+
+def test_a_path_on_another_machines_drive_is_not_searched_for(tmp_path):
+    (tmp_path / "1.wav").write_bytes(hum().read())
+    path = write_lines(tmp_path / "r.jsonl", [{"id": 1, "audio": "C:\\other-system\\1.wav"}])
+    with pytest.raises(InputError, match=r"other-system.1\.wav does not exist"):
+        read_replies(path, DATA)
 
 
 def test_every_problem_is_reported_at_once_with_its_line(tmp_path):

@@ -12,7 +12,7 @@ from browser import aeq_server
 from made_results import hum, made_data, made_result, write_ratings
 
 from aeq_metric import results
-from aeq_metric.stages.agreement import html_section
+from aeq_metric.report.agreement import html_section
 
 REPLY = hum()
 

@@ -110,7 +110,7 @@ class Clip:
     def suffix(self) -> str:
         """The file ending that suits the content, whatever the file is called."""
         with self.open() as stream:
-            return decoding.suffix_of(stream.read(decoding.HEAD_BYTES))
+            return decoding.suffix_of(stream)
 
     @cached_property
     def seconds(self) -> float:

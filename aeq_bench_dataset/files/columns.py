@@ -9,7 +9,7 @@ import unicodedata
 from collections.abc import Iterable, Mapping
 from dataclasses import dataclass
 from functools import cached_property
-from pathlib import Path, PureWindowsPath
+from pathlib import Path
 from typing import Any
 
 from ..errors import InputError
@@ -100,18 +100,6 @@ def as_path(written: str, folder: Path, *, confined: bool = False) -> Path:
     if "\0" in written:
         raise InputError(f"{written!r} is not a file name")
     path = folder / written.replace("\\", "/")
-    windows = PureWindowsPath(written)
-    if windows.drive and not _is_file(path):
-        # The drive is another machine's; the files came along with the table if the path's end is here.
-        ends = (folder.joinpath(*windows.parts[start:]) for start in range(1, len(windows.parts)))
-        path = next((end for end in ends if _is_file(end)), path)
     if confined and not path.resolve().is_relative_to(folder.resolve()):
         raise InputError(f"the audio path {written!r} leads outside the upload; zip the audio with the file")
     return path.absolute()
-
-
-def _is_file(path: Path) -> bool:
-    try:
-        return path.is_file()
-    except OSError:
-        return False

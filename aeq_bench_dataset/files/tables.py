@@ -148,6 +148,7 @@ def _entries(document: Any, columns: Columns) -> list[Any] | None:
 
 
 def _read_delimited(table: Table, text: str) -> None:
+    """The header is the line, and the separator the one, that gives the most of the wanted column names."""
     lines = text.split("\n")
     heads = [
         (number, delimiter, next(csv.reader([line[:10_000]], delimiter=delimiter, skipinitialspace=True), []))

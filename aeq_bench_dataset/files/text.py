@@ -2,7 +2,6 @@
 
 from __future__ import annotations
 
-import codecs
 import json
 import re
 from pathlib import Path
@@ -12,13 +11,8 @@ from ..errors import InputError
 
 MAX_FILE_BYTES = 256 * 2**20
 MAX_NESTING = 32
+LFS_POINTER = b"version https://git-lfs"
 
-_MARKS = (
-    (codecs.BOM_UTF32_LE, "utf-32"),
-    (codecs.BOM_UTF32_BE, "utf-32"),
-    (codecs.BOM_UTF16_LE, "utf-16"),
-    (codecs.BOM_UTF16_BE, "utf-16"),
-)
 _STRING_OR_BRACKET = re.compile(r'"[^"\\]*(?:\\.[^"\\]*)*"?|[\[\]{}]', re.DOTALL)
 _UTF8_LETTER = re.compile(rb"[\xc2-\xc3][\x80-\xbf]|\xe2\x80[\x80-\xbf]")
 
@@ -34,7 +28,7 @@ def read_text(path: Path) -> str:
     """UTF-8, UTF-16 or Windows-1252, with or without a BOM. Every line ending becomes a newline."""
     check_size(path)
     raw = path.read_bytes()
-    if raw.startswith(b"version https://git-lfs"):
+    if raw.startswith(LFS_POINTER):
         raise InputError(f"{path} is a Git LFS pointer; fetch the real file with `git lfs pull`")
     try:
         text = raw.decode(_encoding(raw))
@@ -65,19 +59,11 @@ def check_nesting(text: str) -> None:
 
 
 def _encoding(raw: bytes) -> str:
-    for mark, encoding in _MARKS:
-        if raw.startswith(mark):
-            return encoding
-    head = raw[:200]
-    if head.count(0) > len(head) // 4:
-        return "utf-16-le" if head[1::2].count(0) > head[::2].count(0) else "utf-16-be"
-    try:
-        raw.decode()
-    except UnicodeDecodeError:
-        # UTF-8 with a stray byte would come out garbled as Windows-1252, so it is left to fail.
-        if not raw.startswith(codecs.BOM_UTF8) and not _UTF8_LETTER.search(raw):
-            return "cp1252"
-    return "utf-8"
+    # Statistical detectors read UTF-8 with one stray byte as Windows-1252, and garble it without a word.
+    unicode = json.detect_encoding(raw)
+    if unicode == "utf-8" and not _UTF8_LETTER.search(raw) and raw.decode(errors="replace").encode() != raw:
+        return "cp1252"
+    return unicode
 
 
 def _without_repeats(pairs: list[tuple[str, Any]]) -> dict[str, Any]:

@@ -3,10 +3,7 @@
 from __future__ import annotations
 
 import csv
-import hashlib
-import http.client
 import json
-import urllib.request
 from collections.abc import Mapping
 from concurrent.futures import ThreadPoolExecutor
 from dataclasses import dataclass, replace
@@ -15,7 +12,7 @@ from pathlib import Path
 from ..errors import InputError, listing
 from ..files.archives import files_in
 from ..files.audio import Clip, faults_of
-from ..files.writing import cache_folder, write_whole
+from ..files.writing import cache_folder
 from ..instance import Data, Instance
 
 FOLDER = Path(__file__).parent.parent / "crema"
@@ -26,8 +23,6 @@ MIRRORS = (
 )
 DOWNLOAD_THREADS = 8
 TIMEOUT_SECONDS = 30
-# The longest clip is under 200 kB.
-MAX_CLIP_BYTES = 2**20
 
 
 @dataclass(frozen=True)
@@ -104,6 +99,7 @@ def _data(entries: list[_Entry], paths: Mapping[str, Path]) -> Data:
 
 
 def _download_all(entries: list[_Entry], folder: Path) -> None:
+    import pooch
     from huggingface_hub import constants
     from huggingface_hub.utils import tqdm
 
@@ -112,6 +108,9 @@ def _download_all(entries: list[_Entry], folder: Path) -> None:
             f"{len(entries)} of crema's clips are not in the cache, and HF_HUB_OFFLINE is set; "
             "unset it once, or name a copy of CREMA-D with --data-dir"
         )
+    # It would log two lines for each clip.
+    pooch.get_logger().setLevel("WARNING")
+    folder.mkdir(parents=True, exist_ok=True)
     pool = ThreadPoolExecutor(DOWNLOAD_THREADS)
     try:
         done = pool.map(lambda entry: _download(entry, folder), entries)
@@ -121,17 +120,17 @@ def _download_all(entries: list[_Entry], folder: Path) -> None:
 
 
 def _download(entry: _Entry, folder: Path) -> None:
-    reasons = []
+    import pooch
+    from requests import RequestException
+
+    fetch, reasons = pooch.HTTPDownloader(timeout=TIMEOUT_SECONDS), []
     for mirror in MIRRORS * 2:
         try:
-            with urllib.request.urlopen(mirror + entry.file, timeout=TIMEOUT_SECONDS) as response:
-                content = response.read(MAX_CLIP_BYTES)
-        except (OSError, http.client.HTTPException) as error:
-            reasons.append(f"{mirror}: {error}")
-            continue
-        if hashlib.sha256(content).hexdigest() == entry.sha256:
-            write_whole(folder / entry.file, content)
+            pooch.retrieve(mirror + entry.file, entry.sha256, entry.file, folder, downloader=fetch)
             return
-        reasons.append(f"{mirror}: the file fails its checksum")
+        except RequestException as error:
+            reasons.append(f"{mirror}: {error}")
+        except ValueError:
+            reasons.append(f"{mirror}: the file fails its checksum")
     remedy = "Try again (what has arrived is kept), or name a copy of CREMA-D with --data-dir."
     raise listing(f"{entry.file} could not be downloaded", list(dict.fromkeys(reasons)), remedy)

@@ -24,6 +24,7 @@ def agree(
     from aeq_bench_dataset.files.writing import write_whole
 
     from ..report import render
+    from ..report.agreement import as_html
     from ..results import load_all
     from ..stages import agreement
     from ..stages.agreement.display import show
@@ -33,7 +34,7 @@ def agree(
     results = load_all(folders)
     found = agreement.agreement_of(ratings, results)
     if report:
-        write_whole(report, render(results, sections=[agreement.as_html(found)]))
+        write_whole(report, render(results, sections=[as_html(found)]))
     if as_json:
         print(json.dumps(agreement.as_json(found), indent=2, allow_nan=False))
     else:

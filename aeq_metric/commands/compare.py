@@ -58,7 +58,7 @@ def compare(
     if out:
         sections = []
         if ratings:
-            from ..stages.agreement import html_section
+            from ..report.agreement import html_section
 
             sections.append(html_section(ratings, systems))
         files = {f"comparison{ending}": write(found) for ending, write in FORMATS.values()}

@@ -7,8 +7,8 @@ from html import escape
 from pathlib import Path
 
 from aeq_bench_dataset import InputError
+from aeq_metric.report.agreement import html_section
 from aeq_metric.results import Result
-from aeq_metric.stages.agreement import html_section
 
 from ..serving import panel
 

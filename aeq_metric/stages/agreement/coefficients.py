@@ -18,13 +18,16 @@ def confusion(first: Array, second: Array, size: int) -> Array:
 
 def weighted_kappa(table: Array) -> float:
     """Cohen's kappa with quadratic weights, from a confusion matrix."""
-    distance = _squared_steps(np.arange(len(table)))
-    by_chance = float(table.sum(axis=1) @ distance @ table.sum(axis=0))
-    return 1 - float((table * distance).sum() * table.sum()) / by_chance if by_chance else math.nan
+    from statsmodels.stats.inter_rater import cohens_kappa
+
+    if np.count_nonzero(table.sum(axis=0) + table.sum(axis=1)) < 2:
+        return math.nan
+    return float(cohens_kappa(table, wt="quadratic", return_results=False))
 
 
 def alpha(counts: Array, level: Literal["nominal", "ordinal", "interval"] = "ordinal") -> float:
     """Krippendorff's alpha. `counts[u, g]` is how many raters gave unit u the grade g."""
+    # The `krippendorff` package is under the GPL, so only the tests use it.
     counts = counts[counts.sum(axis=1) > 1]
     weighted = counts / (counts.sum(axis=1, keepdims=True) - 1)
     totals = counts.sum(axis=0)
@@ -52,20 +55,17 @@ def icc(counts: Array) -> float:
 
 
 def spearman(first: Array, second: Array) -> float:
+    from scipy.stats import spearmanr
+
     if len(first) < 2 or np.ptp(first) == 0 or np.ptp(second) == 0:
         return math.nan
-    return float(np.corrcoef(_ranks(first), _ranks(second))[0, 1])
+    return float(spearmanr(first, second).statistic)
 
 
 def consistent(first: Array, second: Array) -> Array:
     """The paper's rule, given each side's difference in grades between two replies to one instance."""
     one_tie = (first == 0) | (second == 0)
     return np.where(one_tie, np.abs(first + second) <= 1 + 1e-9, first * second > 0)
-
-
-def _ranks(values: Array) -> Array:
-    _, which, ties = np.unique(values, return_inverse=True, return_counts=True)
-    return (np.cumsum(ties) - ties / 2)[which]
 
 
 def _squared_steps(positions: Array) -> Array:

@@ -1,37 +1,12 @@
-"""The outline of the findings, drawn as HTML or in a terminal."""
+"""The outline of the findings, drawn in a terminal."""
 
 from __future__ import annotations
 
-from html import escape
-
 from ...runtime.escaping import terminal
 from .analysis import Agreement
-from .outline import Grid, Line, outline
+from .outline import Line, outline
 
 _STYLES = {"verdict": "bold", "warning": "yellow", "muted": "dim"}
-
-
-def as_html(agreement: Agreement) -> str:
-    summary, *parts = outline(agreement)
-    html = [f"<h2>{escape(summary.title)}</h2>", *map(_block_html, summary.blocks)]
-    for part in parts:
-        html += [f'<h3>{escape(part.title)}</h3><div class="card">', *map(_block_html, part.blocks), "</div>"]
-    return "\n".join(["<section>", *html, "</section>"])
-
-
-def _block_html(block: Line | Grid) -> str:
-    if isinstance(block, Line):
-        return f'<p class="{block.kind}">{escape(block.text)}</p>'
-    rows = [_cells("th", block.header), *(_cells("td", row) for row in block.rows)]
-    body = f'<div class="scroll"><table>{"".join(rows)}</table></div>'
-    body += "".join(f'<p class="muted">{escape(note)}</p>' for note in block.notes)
-    if block.detail:
-        return f'<details><summary class="why">{escape(block.title)}</summary>{body}</details>'
-    return f"<h5>{escape(block.title)}</h5>{body}"
-
-
-def _cells(tag: str, texts: list[str]) -> str:
-    return "<tr>" + "".join(f"<{tag}>{escape(text)}</{tag}>" for text in texts) + "</tr>"
 
 
 def show(agreement: Agreement) -> None:
