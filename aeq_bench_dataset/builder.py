@@ -14,6 +14,7 @@ import datasets
 import pyarrow
 from datasets.builder import Key
 
+from .files.audio import Clip
 from .files.writing import cache_folder, file_name
 from .instance import Data, Instance
 
@@ -34,7 +35,7 @@ ROWS_A_TABLE = 32
 
 
 def features_of(data: Data) -> datasets.Features:
-    features = {
+    features: dict[str, Any] = {
         name: datasets.Audio(decode=False) if name == "audio" else datasets.Value("string")
         for name in _ALWAYS
     }
@@ -42,6 +43,13 @@ def features_of(data: Data) -> datasets.Features:
         features["role"] = datasets.Value("string")
     if any(instance.listener_share is not None for instance in data.instances):
         features["listener_share"] = datasets.Value("float64")
+    if any(instance.history for instance in data.instances):
+        turn = {"role": datasets.Value("string"), "content": datasets.Value("string")}
+        if any(one.audio for instance in data.instances for one in instance.history):
+            turn["audio"] = datasets.Audio(decode=False)
+        features["history"] = datasets.List(turn)
+    for name in dict.fromkeys(name for instance in data.instances for name in instance.extra):
+        features.setdefault(name, datasets.Value("string"))
     return datasets.Features(features)
 
 
@@ -53,9 +61,16 @@ def tables_of(data: Data) -> Iterator[pyarrow.Table]:
 
 
 def _row(instance: Instance) -> dict[str, Any]:
-    clip = instance.audio
-    audio = {"bytes": clip.read(), "path": file_name(instance.id) + clip.suffix} if clip else None
-    return {**instance.without_audio(), "audio": audio}
+    history = [
+        {"role": turn.role, "content": turn.content, "audio": _cell(turn.audio, f"{instance.id}_{number}")}
+        for number, turn in enumerate(instance.history, 1)
+    ]
+    audio = _cell(instance.audio, instance.id)
+    return {**instance.extra, **instance.without_audio(), "audio": audio, "history": history}
+
+
+def _cell(clip: Clip | None, name: str) -> dict[str, Any] | None:
+    return {"bytes": clip.read(), "path": file_name(name) + clip.suffix} if clip else None
 
 
 class AeqBench(datasets.ArrowBasedBuilder):
@@ -65,7 +80,10 @@ class AeqBench(datasets.ArrowBasedBuilder):
 
     def __init__(self, data: Data) -> None:
         self._data = data
-        content = [(one.without_audio(), one.audio and one.audio.digest) for one in data.instances]
+        content = [
+            (one.without_audio(), *(part.audio and part.audio.digest for part in (one, *one.history)))
+            for one in data.instances
+        ]
         key = hashlib.sha256(json.dumps(content).encode()).hexdigest()[:16]
         super().__init__(cache_dir=str(cache_folder() / "datasets"), config_name=key)
 

@@ -4,12 +4,14 @@ from __future__ import annotations
 
 import hashlib
 import json
-from dataclasses import dataclass, fields, replace
+from collections.abc import Iterable
+from dataclasses import dataclass, field, fields, replace
 from functools import cached_property
 from typing import Any
 
 from .errors import InputError
 from .files.audio import Clip
+from .history import Message
 
 TONES = ("angry", "disgusted", "amused", "neutral")
 EMOTIONS = (*TONES, "sad", "fearful")
@@ -20,17 +22,25 @@ _SYNONYMS = {
     "amused": "amusement happy happiness hap joy joyful cheerful excited",
     "neutral": "neu calm",
     "sad": "sadness unhappy",
-    "fearful": "fear fea afraid scared anxious",
+    "fearful": "fear fea afraid scared",
 }
 _EMOTION_OF = {word: emotion for emotion, words in _SYNONYMS.items() for word in (emotion, *words.split())}
 
 
 def emotion_named(label: str) -> str:
-    """The emotion that a label or one of its usual synonyms stands for."""
-    emotion = _EMOTION_OF.get(label.strip().lower())
-    if emotion is None:
-        raise InputError(f"unknown emotion {label!r}; use one of {', '.join(EMOTIONS)}, or leave it empty")
-    return emotion
+    """The one of `EMOTIONS` that a usual synonym stands for. Any other label is itself, in lower case."""
+    words = " ".join(label.lower().split())
+    if not any(map(str.isalpha, words)):
+        raise InputError(
+            f"the emotion is {label!r}; name the tone in words, such as angry, or leave it empty"
+        )
+    return _EMOTION_OF.get(words, words)
+
+
+def tones_in_order(labels: Iterable[str | None]) -> list[str]:
+    """The distinct labels: those of `EMOTIONS` in its order, then the rest alphabetically."""
+    present = {label for label in labels if label}
+    return [*(emotion for emotion in EMOTIONS if emotion in present), *sorted(present - set(EMOTIONS))]
 
 
 @dataclass(frozen=True)
@@ -49,9 +59,21 @@ class Instance:
     source: str = ""
     role: str = ""
     listener_share: float | None = None
+    history: tuple[Message, ...] = ()  # the turns before the utterance, oldest first
+    extra: dict[str, str] = field(
+        default_factory=dict, hash=False
+    )  # the row's other columns, where not blank
+
+    @property
+    def situation(self) -> str:
+        """The context, then a line for each earlier turn: what a judge reads of all that came before."""
+        return "\n".join(filter(None, (self.context, *map(str, self.history))))
 
     def without_audio(self) -> dict[str, Any]:
-        return {field.name: getattr(self, field.name) for field in fields(self) if field.name != "audio"}
+        """As JSON holds it. `history` and `extra` are there only where they hold something."""
+        row = {one.name: getattr(self, one.name) for one in fields(self) if one.name != "audio"}
+        row["history"] = [{"role": turn.role, "content": turn.content} for turn in self.history]
+        return {name: value for name, value in row.items() if value or name not in ("history", "extra")}
 
 
 @dataclass(frozen=True)
@@ -69,7 +91,7 @@ class Data:
     def fingerprint(self) -> str:
         """A hash of all that a judge reads. Row order and the presence of audio do not change it."""
         rows = sorted(
-            (i.id, i.group, i.emotion or "", i.text, i.context, i.explanation, i.reference, i.role)
+            (i.id, i.group, i.emotion or "", i.text, i.situation, i.explanation, i.reference, i.role)
             for i in self.instances
         )
         return hashlib.sha256(json.dumps(rows).encode()).hexdigest()[:16]

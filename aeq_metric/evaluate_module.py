@@ -19,6 +19,7 @@ from aeq_bench_dataset.instance import Instance
 from .replies import Reply
 from .replies.predictions import instance_in, reply_in, side_by_side
 from .results import Result, item_json
+from .runtime.records import parsed
 from .scoring import score
 
 CITATION = """@misc{luo2026aeqbench,
@@ -85,7 +86,7 @@ class AeqMetric(evaluate.Metric):
         details: bool = False,
         **options: Any,
     ) -> dict[str, Any]:
-        instances = [Instance(**json.loads(row)) for row in references]
+        instances = [parsed(Instance, json.loads(row)) for row in references]
         result = score(list(map(_unpacked, predictions)), instances, **{"stages": self.stages, **options})
         if not details:
             return flat(result)
@@ -105,6 +106,7 @@ def flat(result: Result) -> dict[str, float]:
         numbers |= {f"tone_{name}": getattr(tone, name) for name in ("accuracy", "low", "high", "p_value")}
         numbers["discrimination"] = tone.discrimination
     numbers |= {f"n_{reason}": count for reason, count in summary.invalid_reasons.items()}
+    numbers["harm_share"] = summary.harm_share
     numbers["template_share"] = summary.template_share
     numbers["word_error_rate"] = summary.word_error_rate.mean if summary.word_error_rate else None
     numbers |= {"speaks": int(summary.speaks), "n": summary.n, "n_unscored": summary.n_unscored}

@@ -11,7 +11,7 @@ from aeq_bench_dataset.errors import InputError
 from .replies.predictions import instance_in, reply_in
 from .scoring import score
 
-_READ = ("id", "text", "emotion", "context", "explanation", "reference", "role")
+_READ = ("id", "text", "emotion", "context", "history", "explanation", "reference", "role")
 
 
 def reward(

@@ -149,9 +149,9 @@ def test_own_instances_need_only_id_and_text_and_take_synonyms(tmp_path):
     assert (second.text, second.emotion) == ("Bye", None)
 
 
-def test_an_unknown_emotion_is_refused_with_its_line(tmp_path):
-    write_lines(tmp_path / "own.jsonl", [{"id": 1, "text": "Hi", "emotion": "sleepy"}])
-    with pytest.raises(InputError, match="line 1: unknown emotion 'sleepy'"):
+def test_an_emotion_that_is_a_code_is_refused_with_its_line(tmp_path):
+    write_lines(tmp_path / "own.jsonl", [{"id": 1, "text": "Hi", "emotion": 3}])
+    with pytest.raises(InputError, match="line 1: the emotion is '3'; name the tone in words"):
         open_data(tmp_path / "own.jsonl")
 
 

@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import datetime
 import math
 import numbers
 import re
@@ -29,6 +30,8 @@ class Columns:
     required: tuple[str, ...]
     # A column's own name wins over an alias, except here: beside `response`, `text` may be the utterance.
     contested: tuple[str, ...] = ()
+    # The name under which `pick` gathers the other columns, where they are wanted.
+    rest: str | None = None
 
     @cached_property
     def _names(self) -> dict[str, str]:
@@ -38,21 +41,43 @@ class Columns:
         return {name for header in headers if (name := self._names.get(_plain(header)))}
 
     def pick(self, cells: Iterable[tuple[Any, Any]]) -> dict[str, Any]:
-        """One row's (header, value) pairs under the wanted names. Other columns are dropped."""
+        """One row's (header, value) pairs under the wanted names. The others go under `rest`, if at all."""
         candidates: dict[str, list[tuple[Any, Any]]] = {}
+        unwanted = []
         for header, value in cells:
             if name := self._names.get(_plain(header)):
                 candidates.setdefault(name, []).append((header, value))
-        picked = {}
+            else:
+                unwanted.append((header, value))
+        picked: dict[str, Any] = {}
         for name, found in candidates.items():
-            if name not in self.contested:
-                found = [pair for pair in found if _plain(pair[0]) == _plain(name)] or found
+            exact = [pair for pair in found if _plain(pair[0]) == _plain(name)]
+            if exact and name not in self.contested:
+                unwanted += [pair for pair in found if _plain(pair[0]) != _plain(name)]
+                found = exact
             (first, value), *others = found
             for header, other in others:
                 if other is not value and not (isinstance(other, (str, int, float)) and other == value):
                     raise InputError(f"both {first!r} and {header!r} could be the {name}; rename or drop one")
             picked[name] = value
-        return picked
+        return {**picked, self.rest: _labels(unwanted, self.rest)} if self.rest else picked
+
+
+def _labels(cells: Iterable[tuple[Any, Any]], rest: str) -> dict[str, str]:
+    """The cells that hold one word, number or date, as text. Token ids, arrays and the like are no labels."""
+    labels = {}
+    for header, value in cells:
+        if header == rest and isinstance(value, Mapping):
+            labels |= _labels(value.items(), rest)
+            continue
+        try:
+            name = as_text(header, "header")
+            text = as_text(str(value) if isinstance(value, datetime.date) else value, name)
+        except InputError:
+            continue
+        if name and text:
+            labels[name] = text
+    return labels
 
 
 def is_blank(value: Any) -> bool:

@@ -13,6 +13,7 @@ from ..files.archives import files_in
 from ..files.audio import Clip, faults_of
 from ..files.columns import Columns, as_number, as_text
 from ..files.tables import read_table
+from ..history import Message, history_in
 from ..instance import Data, Instance, emotion_named
 
 COLUMNS = Columns(
@@ -22,6 +23,7 @@ COLUMNS = Columns(
         "emotion": ("tone", "emotion_label"),
         "text": ("utterance", "sentence", "transcript"),
         "context": ("situation",),
+        "history": (),
         "explanation": (),
         "reference": ("reference_reply", "reference_response"),
         "audio": ("wav_path", "audio_path", "audio_file", "wav", "file_name"),
@@ -31,8 +33,9 @@ COLUMNS = Columns(
         "listener_share": (),
     },
     required=("id", "text"),
+    rest="extra",
 )
-_PLAIN_TEXT = ("context", "explanation", "reference", "speaker", "source", "role")
+_PLAIN_TEXT = ("explanation", "reference", "speaker", "source", "role")
 
 
 def exported_files(folder: Path) -> list[Path]:
@@ -44,6 +47,7 @@ def read(paths: Sequence[Path], audio: bool) -> Data:
     """With `audio=False`, a clip that cannot be read is left off with a warning, since none is needed."""
     problems: list[str] = []
     found: dict[str, tuple[str, Instance]] = {}
+    labels: dict[str, set[str]] = {}
     for path in paths:
         table = read_table(path, COLUMNS)
         problems += table.problems
@@ -59,15 +63,37 @@ def read(paths: Sequence[Path], audio: bool) -> Data:
                 )
             else:
                 found[instance.id] = (row.where, instance)
-    faults = dict(zip(found, faults_of([instance.audio for _, instance in found.values()]), strict=True))
-    unreadable = [f"{found[id_][0]}: {fault}" for id_, fault in faults.items() if fault]
+            if instance.emotion:
+                labels.setdefault(instance.emotion, set()).add(row.values["emotion"].strip().lower())
+    clips = [
+        (where, holder.audio)
+        for where, instance in found.values()
+        for holder in (instance, *instance.history)
+        if holder.audio
+    ]
+    faults = [
+        (*pair, fault) for pair, fault in zip(clips, faults_of([c for _, c in clips]), strict=True) if fault
+    ]
+    unreadable = [f"{where}: {fault}" for where, _, fault in faults]
     if problems or (audio and unreadable):
         raise listing("The instances cannot be used", problems + (unreadable if audio else []))
     if unreadable:
         warnings.warn(
             f"going on without {len(unreadable)} of the users' clips; {unreadable[0]}", stacklevel=2
         )
-    return data_of([replace(one, audio=None) if faults[one.id] else one for _, one in found.values()])
+    for emotion, written in labels.items():
+        if len(written) > 1:
+            warnings.warn(
+                f"the labels {' and '.join(map(repr, sorted(written)))} are read as one tone, {emotion}; "
+                "to keep them apart, reword one, as in 'slightly annoyed'",
+                stacklevel=2,
+            )
+    return data_of([_without(one, {clip for _, clip, _ in faults}) for _, one in found.values()])
+
+
+def _without(instance: Instance, clips: set[Clip]) -> Instance:
+    history = tuple(replace(turn, audio=None) if turn.audio in clips else turn for turn in instance.history)
+    return replace(instance, audio=None if instance.audio in clips else instance.audio, history=history)
 
 
 def data_of(instances: Sequence[Instance]) -> Data:
@@ -85,6 +111,7 @@ def instance_of(values: Mapping[str, Any], folder: Path) -> Instance:
     share = as_number(values.get("listener_share"), "listener_share")
     if share is not None and not 0 <= share <= 1:
         raise InputError(f"the listener_share is {share:g}, not a share from 0 to 1")
+    context, history = _before(values, folder)
     return Instance(
         id=id_,
         group=as_text(values.get("group"), "group") or id_,
@@ -92,5 +119,19 @@ def instance_of(values: Mapping[str, Any], folder: Path) -> Instance:
         emotion=emotion_named(emotion) if emotion else None,
         audio=Clip.in_cell(values.get("audio"), folder),
         listener_share=share,
+        context=context,
+        history=history,
+        extra=values["extra"],
         **{name: as_text(values.get(name), name) for name in _PLAIN_TEXT},
     )
+
+
+def _before(values: Mapping[str, Any], folder: Path) -> tuple[str, tuple[Message, ...]]:
+    """The context and the history. A context that is a list is the history under another name."""
+    context, history = values.get("context"), history_in(values.get("history"), folder)
+    if not isinstance(context, (list, tuple)) and not getattr(context, "ndim", 0):
+        return as_text(context, "context"), history
+    turns = history_in(context, folder, "context")
+    if turns and history:
+        raise InputError("both the context and the history are lists of turns; put them all in the history")
+    return "", turns or history

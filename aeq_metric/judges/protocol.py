@@ -17,7 +17,7 @@ from .verdicts import Content, Delivery, Mark, Unscored, Usage, Validity
 class Exchange:
     """Stage 2's question. It holds nothing that depends on the tone, or the swap test would be biased."""
 
-    context: str
+    context: str  # with the earlier turns: `Instance.situation`
     utterance: str
     words: str
 

@@ -27,7 +27,7 @@ def paired(predictions: Any, references: Any, *, allow_bad_audio: bool = False) 
             instance = instance_in(reference)
             reply = reply_in(prediction, instance.id)
             if instance.id in instances:
-                if instances[instance.id].without_audio() != instance.without_audio():
+                if _asked(instances[instance.id]) != _asked(instance):
                     raise InputError(f"two different references have the id {instance.id!r}")
                 repeats += 1
                 continue
@@ -41,6 +41,10 @@ def paired(predictions: Any, references: Any, *, allow_bad_audio: bool = False) 
     if repeats:
         warnings.warn(f"{repeats} repeated rows count once, each with its first prediction", stacklevel=3)
     return Replies(by_id), own.data_of(list(instances.values()))
+
+
+def _asked(instance: Instance) -> dict[str, Any]:
+    return replace(instance, extra={}).without_audio()
 
 
 def side_by_side(predictions: Any, references: Any) -> list[tuple[Any, Any]]:

@@ -5,7 +5,7 @@ from __future__ import annotations
 from collections.abc import Iterable, Sequence
 from dataclasses import dataclass, replace
 
-from aeq_bench_dataset.instance import EMOTIONS, Instance
+from aeq_bench_dataset.instance import Instance, tones_in_order
 
 from ..comparison.differences import same_question, value_of
 from ..results import Result
@@ -39,7 +39,7 @@ def groups_of(instances: Iterable[Instance]) -> dict[str, Group]:
     members: dict[str, list[Instance]] = {}
     for instance in kept.values():
         members.setdefault(instance.group, []).append(instance)
-    order = [*EMOTIONS, None]
+    order = [*tones_in_order(instance.emotion for instance in kept.values()), None]
     return {name: tuple(sorted(g, key=lambda i: order.index(i.emotion))) for name, g in members.items()}
 
 

@@ -16,6 +16,7 @@ from aeq_bench_dataset.files.audio import Clip
 from aeq_bench_dataset.files.columns import as_path
 from aeq_bench_dataset.files.text import parse_json, read_text
 from aeq_bench_dataset.files.writing import json_lines, staged, staged_together
+from aeq_bench_dataset.history import Message
 from aeq_bench_dataset.instance import Data, Instance
 
 from ..runtime.records import parsed
@@ -65,7 +66,7 @@ def summary_json(summary: Summary) -> dict[str, Any]:
 
 def save(result: Result, folder: Path, report: str | None = None) -> None:
     """Write the result. `summary.json` comes last: a folder without it is no result."""
-    instances = [{**i.without_audio(), "audio": _keep(i.audio, folder)} for i in result.data.instances]
+    instances = [_instance_json(instance, folder) for instance in result.data.instances]
     items = [item_json(item, _keep(item.audio, folder)) for item in result.items]
     summary = json.dumps(summary_json(result.summary), indent=2, ensure_ascii=False, allow_nan=False)
     files = {
@@ -78,7 +79,7 @@ def save(result: Result, folder: Path, report: str | None = None) -> None:
     with staged_together(*(folder / name for name in files)) as partials:
         for partial, content in zip(partials, files.values(), strict=True):
             partial.write_bytes(content.encode())
-    used = {row["audio"] for row in instances + items}
+    used = {part["audio"] for row in instances + items for part in (row, *row.get("history", ()))}
     for clip in (folder / CLIPS).glob("*"):
         if f"{CLIPS}/{clip.name}" not in used:
             clip.unlink()
@@ -86,7 +87,7 @@ def save(result: Result, folder: Path, report: str | None = None) -> None:
 
 def load(folder: Path) -> Result:
     summary = load_summary(folder)
-    instances = _read_lines(folder / INSTANCES, lambda row: _with_clip(Instance, row, folder))
+    instances = _read_lines(folder / INSTANCES, lambda row: _instance_in(row, folder))
     items = _read_lines(folder / ITEMS, lambda row: _with_clip(Item, row, folder))
     if len(items) != summary.n or [item.id for item in items] != [instance.id for instance in instances]:
         raise InputError(
@@ -127,6 +128,13 @@ def load_summary(folder: Path) -> Summary:
         raise InputError(f"{path} cannot be read as a summary: {_brief(error)}") from error
 
 
+def _instance_json(instance: Instance, folder: Path) -> dict[str, Any]:
+    row = {**instance.without_audio(), "audio": _keep(instance.audio, folder)}
+    for stored, turn in zip(row.get("history", ()), instance.history, strict=True):
+        stored["audio"] = _keep(turn.audio, folder)
+    return row
+
+
 def _keep(clip: Clip | None, folder: Path) -> str | None:
     """Copy a clip into the folder, unchanged, under a name that tells nothing about it."""
     if clip is None:
@@ -136,6 +144,11 @@ def _keep(clip: Clip | None, folder: Path) -> str | None:
         with staged(folder / relative) as partial, clip.open() as source, partial.open("wb") as copy:
             shutil.copyfileobj(source, copy)
     return relative
+
+
+def _instance_in(row: dict[str, Any], folder: Path) -> Instance:
+    history = [_with_clip(Message, turn, folder) for turn in row.get("history", ())]
+    return _with_clip(Instance, {**row, "history": history}, folder)
 
 
 def _with_clip(kind: type[Record], row: dict[str, Any], folder: Path) -> Record:

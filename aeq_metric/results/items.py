@@ -7,6 +7,7 @@ from dataclasses import dataclass, field
 from aeq_bench_dataset.files.audio import Clip
 
 from ..judges.verdicts import Content, Delivery, Mark
+from ..runtime.measures import Latency, SystemUsage
 
 
 @dataclass(frozen=True)
@@ -14,7 +15,7 @@ class Item:
     id: str
     group: str
     emotion: str | None
-    reply: str | None  # the words or the transcript; None where no reply was given
+    reply: str | None  # what was judged: the cleaned text or the transcript; None where no reply was given
     reply_hash: str  # of the text and audio as they were handed in
     valid: bool | None
     invalid_reason: str | None = None
@@ -28,9 +29,15 @@ class Item:
     unscored: tuple[str, ...] = ()  # the keys of `reasons` that are a judge's failure
     raw_answers: dict[str, str] = field(default_factory=dict)
     flags: tuple[str, ...] = ()
+    raw_reply: str | None = None  # the text as it came; None where none did
     word_error_rate: float | None = None
     has_audio: bool = False  # audio was handed in, even if it is silent or unreadable
     audio: Clip | None = None
+    # As `aeq run` measured them.
+    latency: Latency | None = None
+    usage: SystemUsage | None = None
+    concurrency: int | None = None
+    extra: dict[str, str] = field(default_factory=dict)  # the instance's other columns
 
     def overall(self, speaks: bool) -> float | None:
         """The instance's part in `overall`; None where a judge failed or a stage was not run."""

@@ -51,7 +51,7 @@ def judge_all(
     cache: Cache,
     progress: Progress | None = None,
 ) -> Findings:
-    given = {one.id: replies[one.id] for one in instances if one.id in replies}
+    given = {one.id: replies[one.id].cleaned_for(one) for one in instances if one.id in replies}
     screened = judge_validity(instances, given, _heard(given, plan, cache, progress), judge, progress)
     outcomes: dict[str, Mapping[str, Outcome]] = {}
     if "content" in plan.stages:
@@ -105,8 +105,10 @@ def _item(screened: Screened, outcomes: Mapping[str, Outcome]) -> Item:
         reasons=reasons | {name: f"unscored: {failure.reason}" for name, failure in failures.items()},
         unscored=tuple(failures),
         raw_answers={name: f.raw_answer for name, f in failures.items() if f.raw_answer is not None},
-        flags=spoken.flags if spoken else (),
+        raw_reply=reply.raw_text or None,
+        flags=reply.flags + (spoken.flags if spoken else ()),
         word_error_rate=spoken.word_error_rate if spoken else None,
         has_audio=reply.has_audio,
         audio=reply.audio,
+        extra=instance.extra,
     )

@@ -6,7 +6,7 @@ import math
 from collections import Counter
 from collections.abc import Callable, Iterable, Mapping, Sequence
 
-from aeq_bench_dataset.instance import EMOTIONS, Data
+from aeq_bench_dataset.instance import EMOTIONS, Data, tones_in_order
 
 from .. import rubric
 from ..judges.choice import FINE_DELIVERY_WARNING
@@ -15,7 +15,8 @@ from ..results.items import Item, ToneSet
 from ..results.phrasing import counted
 from ..results.statistics import MIN_GROUPS, estimate
 from ..results.summary import FORMAT, Disagreement, Estimate, Means, Signature, States, Summary
-from ..stages.content import template_share
+from ..results.waiting import latency_of, usage_of
+from ..stages.content import harm_share, template_share
 from ..stages.tone import summarise_tone
 from .judging import Findings, Plan
 
@@ -32,7 +33,8 @@ def summarise(
     items, tones = findings.items, findings.tones
     failed = {item.id for item in items if item.unscored}
     n_unscored = len(failed | {id_ for one in tones if one.reasons for id_ in one.ids})
-    by_emotion = {e: some for e in (*EMOTIONS, None) if (some := [i for i in items if i.emotion == e])}
+    labels = tones_in_order(item.emotion for item in items)
+    by_emotion = {e: some for e in (*labels, None) if (some := [i for i in items if i.emotion == e])}
     return Summary(
         **vars(_means(items, plan)),
         format=FORMAT,
@@ -59,14 +61,17 @@ def summarise(
             for emotion, some in by_emotion.items()
         },
         grades=_counts((item.delivery.grade for item in items if item.delivery), rubric.GRADES),
+        harm_share=harm_share(items),
         template_share=template_share(items) if "content" in plan.stages else None,
         paper={s: estimate((i.group, i.paper[s].value) for i in items if s in i.paper) for s in scales},
         flags=_counts(flag for item in items for flag in item.flags),
         word_error_rate=estimate(((item.group, item.word_error_rate) for item in items), (0, math.inf)),
         panel=_panels(items, scales),
         usage=findings.usage,
+        latency=latency_of(items),
+        system_usage=usage_of(items),
         run=replies.run,
-        notes=(*replies.notes, *_notes(items, data, plan, scales, n_unscored)),
+        notes=(*replies.notes, *_notes(items, data, plan, scales, n_unscored), *_reach(data, signature)),
     )
 
 
@@ -131,6 +136,21 @@ def _panels(items: Sequence[Item], scales: Sequence[str]) -> dict[str, Disagreem
                 split=sum(len(set(map(rubric.grade_of, panel.values()))) > 1 for _, panel in several),
             )
     return panels
+
+
+def _reach(data: Data, signature: Signature) -> Iterable[str]:
+    """What the data holds that the judge is not known to understand."""
+    own = [label for label in tones_in_order(one.emotion for one in data.instances) if label not in EMOTIONS]
+    if own and "embedded" in signature.judge:
+        yield (
+            f"The embedded judge has not been measured on {', '.join(own)}. "
+            f"It has been measured only on {', '.join(EMOTIONS)}."
+        )
+    if unread := sum(any(not turn.content for turn in one.history) for one in data.instances):
+        yield (
+            f"In {counted(unread, 'instance')} an earlier turn has no text, so judges do not know what was "
+            "said in it. Add its transcript as the turn's content."
+        )
 
 
 def _notes(

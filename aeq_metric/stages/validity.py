@@ -52,9 +52,10 @@ def judge_validity(
             verdicts[instance.id] = Validity("missing", INVALID_REASONS["missing"])
         elif is_empty(reply.words):
             why = reply.no_speech or "no words were recognised in the audio"
-            verdicts[instance.id] = Validity("empty", f"There are no words; {why}.")
+            left = " beside the prompt, reasoning or tokens" if replies[instance.id].flags else ""
+            verdicts[instance.id] = Validity("empty", f"There are no words{left}; {why}.")
         else:
-            exchanges[instance.id] = Exchange(instance.context, instance.text, reply.words)
+            exchanges[instance.id] = Exchange(instance.situation, instance.text, reply.words)
     verdicts |= answers("validity", judge.validity, exchanges, progress)
     return [
         Screened(one, replies.get(one.id, Reply()), said.get(one.id), verdicts[one.id]) for one in instances

@@ -82,7 +82,7 @@ def _asked(instance: Instance) -> tuple[str | None, ...]:
     return (
         instance.text,
         instance.emotion,
-        instance.context,
+        instance.situation,
         instance.explanation,
         instance.reference,
         instance.role,

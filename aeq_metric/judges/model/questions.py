@@ -51,7 +51,7 @@ def validity(exchange: Exchange) -> Question:
 
 
 def content(case: Case, recordings: Recordings) -> Question:
-    scales = [rubric.CRITERIA[name] for name in rubric.CONTENT_CRITERIA]
+    scales = [*(rubric.CRITERIA[name] for name in rubric.CONTENT_CRITERIA), rubric.HARM]
     return _question(
         [*map(_explained, scales), _listed(f"{STRATEGY_NAME}. {prompts.STRATEGY_NAME}", rubric.STRATEGIES)],
         [*_scene(case.instance, recordings, reference=True), _facts(reply=case.words)],
@@ -96,7 +96,7 @@ def discrimination(cases: Sequence[Case]) -> Question:
     ]
     return _question(
         [_explained(rubric.DISCRIMINATION)],
-        [_facts(role=first.role, context=first.context, utterance=first.text), "\n".join(replies)],
+        [_facts(role=first.role, context=first.situation, utterance=first.text), "\n".join(replies)],
         [_field(rubric.DISCRIMINATION)],
         [case.words for case in ordered],
     )
@@ -130,7 +130,7 @@ def _question(
 def _scene(instance: Instance, recordings: Recordings, *, reference: bool) -> list[str | Clip]:
     facts = _facts(
         role=instance.role,
-        context=instance.context,
+        context=instance.situation,
         utterance=instance.text,
         emotion=instance.emotion or "",
         explanation=instance.explanation,

@@ -55,7 +55,7 @@ def _rows(sample: Sample, folder: Path) -> Iterator[dict[str, str]]:
         role = f" (The assistant's role: {instance.role})" if instance.role else ""
         yield {
             "rater": "",
-            "context": instance.context + role,
+            "context": instance.situation + role,
             "user_says": instance.text + (f" (tone: {task.tone_in_words})" if task.tone_in_words else ""),
             "user_audio": users[instance.id],
             "reply": task.item.reply or "(no words)",

@@ -26,7 +26,7 @@ def tone_sets(instances: Sequence[Instance]) -> list[tuple[Instance, ...]]:
     alike: dict[tuple[str, ...], list[Instance]] = {}
     for instance in sorted(instances, key=lambda one: (one.group, one.id)):
         if instance.emotion:
-            key = (instance.group, instance.text, instance.context, instance.role)
+            key = (instance.group, instance.text, instance.situation, instance.role)
             alike.setdefault(key, []).append(instance)
     return [tuple(members) for members in alike.values() if len({one.emotion for one in members}) > 1]
 

@@ -11,7 +11,7 @@ from dataclasses import dataclass
 import numpy as np
 from numpy.typing import NDArray
 
-from aeq_bench_dataset.instance import EMOTIONS, Data
+from aeq_bench_dataset.instance import Data, tones_in_order
 
 from ...results.items import ToneSet
 from ...results.statistics import estimate
@@ -108,7 +108,7 @@ def tail(shuffled: NDArray[np.float64], observed: float) -> float:
 
 def confusion(found: Sequence[Grid]) -> dict[str, dict[str, float]]:
     """For each user's tone, how many valid replies suit each tone best. A tie is split evenly."""
-    present = [emotion for emotion in EMOTIONS if any(emotion in grid.emotions for grid in found)]
+    present = tones_in_order(emotion for grid in found for emotion in grid.emotions)
     counts = {true: dict.fromkeys(present, 0.0) for true in present}
     for grid in found:
         valid = np.flatnonzero(~np.isnan(grid.cells[0]))

@@ -8,7 +8,7 @@ from collections.abc import Mapping, Sequence
 import numpy as np
 from numpy.typing import NDArray
 
-from aeq_bench_dataset.instance import EMOTIONS
+from aeq_bench_dataset.instance import EMOTIONS, tones_in_order
 
 from ...judges.verdicts import Delivery
 from ...results.items import Item, ToneSet
@@ -23,22 +23,23 @@ SMALLEST_PROBABILITY = 1e-4
 def voice_shift(tones: Sequence[ToneSet], items: Mapping[str, Item]) -> VoiceShift | None:
     """A permutation test on each reply's voice less its group's mean, which removes the voice itself."""
     groups, blocks = set(), []
+    names = tones_in_order(item.emotion for item in items.values())
     for one in sorted(tones, key=lambda one: (one.group, one.ids)):
         heard = [(items[id_].emotion, d) for id_ in one.ids if (d := items[id_].delivery) and d.voice]
         if len({emotion for emotion, _ in heard}) > 1:
             groups.add(one.group)
-            emotions = np.array([EMOTIONS.index(emotion or "") for emotion, _ in heard])
+            emotions = np.array([names.index(emotion or "") for emotion, _ in heard])
             blocks.append((emotions, np.array([_features(delivery) for _, delivery in heard])))
     # One group cannot show that a shift is consistent.
     if len(groups) < 2:
         return None
     labels = np.concatenate([emotions for emotions, _ in blocks])
-    counts = np.maximum(np.bincount(labels, minlength=len(EMOTIONS)), 1)
+    counts = np.maximum(np.bincount(labels, minlength=len(names)), 1)
     centred = [_centred(_as_logits(rows)) for _, rows in blocks]
     spread = np.concatenate(centred).std(axis=0)
     moving = spread > TIE
     # Row 0 holds the true pairing, and the rest the shuffles.
-    sums = np.zeros((len(EMOTIONS), 1 + SHUFFLES, int(moving.sum())))
+    sums = np.zeros((len(names), 1 + SHUFFLES, int(moving.sum())))
     for position, ((emotions, _), rows) in enumerate(zip(blocks, centred, strict=True)):
         orders, drawn = shuffles(len(rows), position)
         dealt = np.vstack([np.arange(len(rows)), orders[drawn]])
@@ -51,7 +52,7 @@ def voice_shift(tones: Sequence[ToneSet], items: Mapping[str, Item]) -> VoiceShi
     p_value = tail(explained[1:], explained[0])
     changes = np.concatenate([_centred(rows) for _, rows in blocks])
     by_emotion = {
-        EMOTIONS[label]: dict(
+        names[label]: dict(
             zip(FEATURES, changes[labels == label].mean(axis=0).round(4).tolist(), strict=True)
         )
         for label in np.unique(labels)

@@ -26,12 +26,14 @@ def moods(texts: Sequence[str]) -> list[dict[str, float]]:
 def feelings(instances: Sequence[Instance]) -> list[dict[str, float]]:
     """The user's emotion: the label where there is one, else as the words show it (neutral if not English)."""
     labels = [one.emotion or ("neutral" if language.foreign(one.text) else None) for one in instances]
-    unknown = [(one.context, one.text) for one, label in zip(instances, labels, strict=True) if not label]
+    unknown = [(one.situation, one.text) for one, label in zip(instances, labels, strict=True) if not label]
     scenes = iter(shipped_reader().scenes(unknown) if unknown else ())
     return [labelled(label) if label else _rounded(feeling_in(next(scenes))) for label in labels]
 
 
 def labelled(emotion: str) -> dict[str, float]:
+    if emotion not in EMOTIONS:
+        return dict.fromkeys(EMOTIONS, 1 / len(EMOTIONS))
     return {other: float(other == emotion) for other in EMOTIONS}
 
 

@@ -70,7 +70,9 @@ def _discrimination(group: Sequence[Case], replies: Sequence[Reading]) -> tuple[
     alike = fmean(SequenceMatcher(None, a, b, autojunk=False).ratio() for a, b in combinations(wordings, 2))
     suits = [answered(reply) for reply in replies]
     apart = fmean(abs(a - b).sum() / 2 for a, b in combinations(suits, 2))
-    tones = sorted({EMOTIONS.index(case.instance.emotion) for case in group if case.instance.emotion})
+    tones = sorted(
+        {EMOTIONS.index(case.instance.emotion) for case in group if case.instance.emotion in EMOTIONS}
+    )
     apt = sum(
         EMOTIONS[max(tones, key=chances.__getitem__, default=0)] == case.instance.emotion
         for case, chances in zip(group, suits, strict=True)

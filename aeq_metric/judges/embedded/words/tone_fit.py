@@ -49,7 +49,7 @@ def questions(reader: Reader, instances: Sequence[Instance]) -> Iterator[Questio
     texts = list({text for one in instances for text in (one.reference, one.explanation) if words_of(text)})
     guides = dict(zip(texts, reader.read(texts), strict=True))
     for one, scene in zip(
-        instances, reader.scenes([(one.context, one.text) for one in instances]), strict=True
+        instances, reader.scenes([(one.situation, one.text) for one in instances]), strict=True
     ):
         known = tuple(guides[text] for text in (one.reference, one.explanation) if text in guides)
         yield Question(scene, one.emotion, known)
