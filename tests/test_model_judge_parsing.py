@@ -52,6 +52,13 @@ prose = st.lists(
         ("Emotion: the reply is good at first.\r\n\r\nEMOTION: POOR\r\n", GRADE, "Poor"),
         ("emotion: Good\nOn reflection, no.\nemotion: Fair - it would do for others", GRADE, "Fair"),
         ("<think>emotion: Good</think>emotion: Poor", GRADE, "Poor"),
+        ("[THINK]Hm.\nemotion: Good\nNo, wait.[/THINK]emotion: Poor", GRADE, "Poor"),
+        ("emotion: Good, or not [/THINK] emotion: Poor", GRADE, "Poor"),
+        ("◁think▷emotion: Good◁/think▷It is cold.<answer>emotion: Poor</answer>", GRADE, "Poor"),
+        ("It is cold. <answer>Poor</answer>", GRADE, "Poor"),
+        ("emotion: <answer>Poor</answer>", GRADE, "Poor"),
+        ("It says `<think>` aloud.\nemotion: Poor<|im_end|><|endoftext|>", GRADE, "Poor"),
+        ("emotion: Fair </s>", GRADE, "Fair"),
         ("**Verdict:**\nemotion: Fair", GRADE, "Fair"),
     ],
 )

@@ -6,7 +6,7 @@ import hashlib
 import json
 import os
 from collections.abc import Mapping
-from dataclasses import dataclass, replace
+from dataclasses import dataclass, field, replace
 from pathlib import Path
 from typing import Any
 
@@ -16,9 +16,12 @@ from aeq_bench_dataset.files.audio import Clip, faults_of
 from aeq_bench_dataset.files.columns import Columns, as_text
 from aeq_bench_dataset.files.decoding import TooLong
 from aeq_bench_dataset.files.tables import Row
-from aeq_bench_dataset.instance import Data
+from aeq_bench_dataset.instance import Data, Instance
 
+from ..runtime.measures import Measures
 from . import run_record
+from .cleaning import cleaned
+from .measured import measures_in
 
 COLUMNS = Columns(
     {
@@ -49,6 +52,16 @@ class Reply:
     text: str = ""
     audio: Clip | None = None
     bad_audio: str | None = None  # why audio that was named cannot be read, where the user chose to go on
+    raw: str | None = None  # the text as it came, where cleaning changed it
+    flags: tuple[str, ...] = ()  # what cleaning removed
+
+    @property
+    def raw_text(self) -> str:
+        return self.text if self.raw is None else self.raw
+
+    def cleaned_for(self, instance: Instance) -> Reply:
+        text, flags = cleaned(self.raw_text, instance)
+        return replace(self, text=text, raw=self.raw_text, flags=flags) if flags else self
 
     @property
     def has_audio(self) -> bool:
@@ -56,7 +69,7 @@ class Reply:
 
     @property
     def hash(self) -> str:
-        content = json.dumps([self.text, self.audio.digest if self.audio else None])
+        content = json.dumps([self.raw_text, self.audio.digest if self.audio else None])
         return hashlib.sha256(content.encode()).hexdigest()[:16]
 
 
@@ -67,6 +80,7 @@ class Replies:
     by_id: Mapping[str, Reply]
     run: dict[str, Any] | None = None  # the settings that `aeq run` saved with them
     notes: tuple[str, ...] = ()
+    measures: Mapping[str, Measures] = field(default_factory=dict)
 
 
 def read_replies(path: Path, data: Data, *, confined: bool = False, allow_bad_audio: bool = False) -> Replies:
@@ -98,7 +112,8 @@ def read_replies(path: Path, data: Data, *, confined: bool = False, allow_bad_au
             problems.append(f"{row.where}: {error}")
     by_id = with_checked_audio(parsed, problems, allow_bad_audio, "--allow-bad-audio")
     run = run_record.beside(path)
-    return Replies(by_id, run.settings if run else None, run.notes_for(data) if run else ())
+    measures = measures_in(path, ids.match)
+    return Replies(by_id, run.settings if run else None, run.notes_for(data) if run else (), measures)
 
 
 def reply_of(values: Mapping[str, Any], folder: Path, *, confined: bool = False) -> Reply:

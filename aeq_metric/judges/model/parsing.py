@@ -6,12 +6,18 @@ import re
 from collections.abc import Sequence
 from dataclasses import dataclass
 
+from ...replies.cleaning.mentions import is_quoted
+from ...replies.cleaning.reasoning import without_reasoning
+from ...replies.cleaning.special_tokens import without_tokens
+
 # A label starts a line, a sentence or a JSON member; in mid-sentence it is only being talked about.
 _LABEL_START = r"(?:^[ \t>#+•|-]*(?:\d+[.)][ \t]*)?|[{,;.!:|][ \t]*)(?:final[ \t]+)?[\"']?"
 _AFTER_LABEL = r"[\"']?[ \t]*[:=：][ \t]*"
 # What may follow a value: nothing, or punctuation that opens a remark or the next member.
 _VALUE_END = r"[ \t]*(?:$|[,;}(]|[.!](?!\d)|[-–—:][ \t])"
 _HEDGE = r"[\s,;(:/|–—\"'-]*(?:(?:or|to|and|maybe|perhaps|possibly)[\s,]+)*"
+_ANSWER_TAG = re.compile(r"</?(?:final_)?(?:answer|response|verdict)>", re.IGNORECASE)
+_BARE_ANSWER = re.compile(r"<(answer|verdict)>\s*([^<>:=\n]{1,40}?)\s*</\1>", re.IGNORECASE)
 _SHOWN_CHARACTERS = 40
 
 
@@ -33,12 +39,12 @@ class Reading:
 
 def without_thinking(answer: str) -> str:
     """What a reasoning model says once it has thought. Its drafts are no verdict."""
-    return answer.rpartition("</think>")[2].partition("<think>")[0]
+    return without_reasoning(answer, is_quoted)
 
 
 def read(answer: str, fields: Sequence[Field], judged: Sequence[str] = ()) -> Reading:
     """The last value under each label. `judged` are the texts under judgement, which may hold false ones."""
-    text = _plain(without_thinking(answer))
+    text = _plain(_untagged(without_thinking(answer), fields))
     values, verdict_starts = {}, len(text)
     for field in fields:
         alone = len(fields) == 1
@@ -49,7 +55,11 @@ def read(answer: str, fields: Sequence[Field], judged: Sequence[str] = ()) -> Re
         if choice is None:
             shown = said[:_SHOWN_CHARACTERS]
             raise Unreadable(f"{field.label} is {shown!r}, not exactly one of {', '.join(field.choices)}")
-        planted = {other for words in judged for _, _, other in _stated(_plain(words), field, alone)}
+        planted = {
+            other
+            for words in judged
+            for _, _, other in _stated(_plain(_untagged(words, fields)), field, alone)
+        }
         if choice in planted and any(other not in (None, *planted) for _, _, other in found):
             raise Unreadable(f"it gives {field.label} twice, and the last may be quoted from the reply")
         values[field.label] = choice
@@ -58,6 +68,13 @@ def read(answer: str, fields: Sequence[Field], judged: Sequence[str] = ()) -> Re
         r"(?i)(\b(final )?verdicts?\b|\bjson\b|[\s:#{\"•-])+$", "", text[:verdict_starts][-4000:]
     )
     return Reading(values, " ".join(reasoning.split()))
+
+
+def _untagged(text: str, fields: Sequence[Field]) -> str:
+    """Where one thing was asked, `<answer>Good</answer>` is as good as a label."""
+    if len(fields) == 1:
+        text = _BARE_ANSWER.sub(r"\nverdict: \2\n", text)
+    return without_tokens(_ANSWER_TAG.sub("\n", re.sub(r"(?i)(?<=[:=]) ?<answer>", " ", text)))
 
 
 def _plain(text: str) -> str:
