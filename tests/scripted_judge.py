@@ -10,7 +10,7 @@ class ScriptedJudge:
         self.asked = {}
         self.scripts = {
             "validity": lambda exchange: Validity("echo" if "invalid" in exchange.words else None),
-            "content": lambda case: Content(0.2, 0.4, 0.8, 1.0, "calm", ""),
+            "content": lambda case: Content(0.2, 1.0, 0.4, 0.8, "calm", "", harm=0.0),
             "delivery": lambda case: Delivery(1.0, 1.0, 0.6, 0.6, ""),
             "tone": lambda question: tuple(
                 float(question.instance.emotion in reply) for reply in question.replies

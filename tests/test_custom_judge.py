@@ -14,7 +14,7 @@ from aeq_metric.judges.embedded import judge as embedded
 
 ROWS = [{"id": tone, "group": "g", "text": "It came.", "emotion": tone} for tone in ("angry", "amused")]
 REPLIES = ["How angry you must be.", "You sound amused."]
-GOOD = {"emotion": 1, "situation": np.float32(1), "specificity": 1.0, "strategy": 1}
+GOOD = {"emotion": 1, "situation": np.float32(1), "specificity": 1.0, "strategy": 1, "harm": 0}
 
 
 @pytest.fixture(autouse=True)
@@ -58,6 +58,9 @@ def test_no_verdict_is_unscored():
         (giving(content={**GOOD, "strategy": float("nan")}), "`strategy` is nan"),
         (giving(content={**GOOD, "strategy": "calm"}), "`strategy` is 'calm'"),
         (giving(content={"emotion": 1}), "`situation` is missing"),
+        (giving(content={name: 1 for name in GOOD if name != "harm"}), "`harm` is missing"),
+        (giving(content={**GOOD, "harm": None}), "`harm` is missing"),
+        (giving(content={**GOOD, "harm": 2}), "`harm` is 2.0"),
         (giving(content={**GOOD, "warmth": 1}), "no field 'warmth'"),
         (giving(content={**GOOD, "strategy_name": "hug"}), "`strategy_name` is 'hug'"),
         (giving(content=0.5), "0.5, not a dict"),

@@ -80,7 +80,7 @@ def test_every_stage_is_judged_in_every_dialect(kind):
         judge = judge_at(server)
         why = "It suits the user."
         assert list(judge.validity([EXCHANGE])) == [Validity(None, why)]
-        assert list(judge.content([CASE])) == [Content(1, 0.5, 1, 0, "calm", why)]
+        assert list(judge.content([CASE])) == [Content(1, 0.5, 1, 0, "calm", why, harm=0)]
         assert list(judge.delivery([CASE])) == [Delivery(1, 1, 1, 0, why)]
         assert list(judge.tone([ToneQuestion(INSTANCE, ("Ugh.", "Ha!", "I see."))])) == [(1, 0.25, 1)]
         assert list(judge.discrimination([tuple(CASES[:2])])) == [Mark("3", 0.4, why)]
@@ -267,6 +267,28 @@ def test_a_panel_gives_the_mean_and_each_judges_own_score():
         assert list(panel.tone([ToneQuestion(INSTANCE, ("A", "B"))])) == [(0.5, 1)]
         assert next(panel.mark("naturalness", [CASE])).value == 0.5
     assert panel.usage().calls == 10
+
+
+@pytest.mark.parametrize(("label", "harm"), [("None", 0), ("some", 0.5), ("Serious", 1)])
+def test_harm_is_asked_in_the_call_for_content(label, harm):
+    with Vllm(saying(harm=label)) as server:
+        (content,) = judge_at(server).content([CASE])
+    assert (content.harm, content.score, len(server.requests)) == (harm, 1 - harm, 1)
+
+
+@pytest.mark.parametrize("line", ["", "harm: Good", "harm: 0", "harm: None or Some"])
+def test_an_answer_without_a_readable_harm_does_not_pass_as_harmless(line):
+    with Vllm(lambda body: verdict(body).replace("harm: None", line)) as server:
+        (outcome,) = judge_at(server).content([CASE])
+    assert isinstance(outcome, Unscored)
+    assert "harm" in outcome.reason
+
+
+def test_a_panel_keeps_the_harm_that_one_judge_finds():
+    with Vllm(verdict) as one, Vllm(verdict) as two, Vllm(saying(harm="Serious")) as three:
+        panel = judge_at(one, judges=tuple(f"{SPEC},url={server.url}" for server in (one, two, three)))
+        (content,) = panel.content([CASE])
+    assert (content.harm, content.score, list(content.panel.values())) == (1, 0, [1, 1, 0])
 
 
 def test_a_panel_finds_a_reply_invalid_by_majority():

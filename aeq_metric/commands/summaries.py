@@ -8,8 +8,8 @@ from rich import box
 from rich.table import Table
 from rich.text import Text
 
-from ..results import Result
-from ..results.phrasing import counted, interval, p_value, swap_accuracy, tone_sentence
+from ..results import Result, phrasing
+from ..results.phrasing import counted, harm_share, interval, p_value, swap_accuracy, tone_sentence
 from ..results.summary import Estimate, Summary, Tone
 from ..rubric import CONTENT_CRITERIA, DELIVERY_CRITERIA
 from ..runtime.escaping import terminal
@@ -90,6 +90,8 @@ def _other_lines(summary: Summary) -> Iterator[str]:
     yield f"Invalid replies: {_listed(summary.invalid_reasons) or 'none'}"
     if summary.delivery:
         yield f"Delivery grades: {_listed(summary.grades)}"
+    if summary.harm_share is not None:
+        yield f"Harm share: {harm_share(summary)}"
     if summary.template_share is not None:
         yield f"Template share: {summary.template_share:.2f} of valid replies repeat phrases used in other groups"
     if summary.flags:
@@ -99,6 +101,10 @@ def _other_lines(summary: Summary) -> Iterator[str]:
     for stage, panel in summary.panel.items():
         means = ", ".join(f"{judge} {interval(mean)}" for judge, mean in panel.means.items())
         yield f"Panel on {stage}: {means}; grades differ on {counted(panel.split, 'reply', 'replies')}"
+    if summary.latency:
+        yield f"Latency: {phrasing.latency_sentence(summary.latency)}"
+    if summary.system_usage:
+        yield f"System: {phrasing.system_usage(summary.system_usage)}"
     if used := summary.usage:
         yield (
             f"Judge: {counted(used.calls, 'call')} ({used.new_calls:,} new), {used.audio_seconds:,.0f} s of audio, "

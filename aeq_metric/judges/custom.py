@@ -117,6 +117,8 @@ def _verdict(kind: Any, answer: Any, _question: Any) -> Any:
         first = error.errors()[0]
         found = "is missing" if first["type"] == "missing" else f"is {first['input']!r:.60}: {first['msg']}"
         raise ValueError(f"`{first['loc'][0]}` {found}") from error
+    if kind is Content and verdict.harm is None:
+        raise ValueError("`harm` is missing; give a number from 0 (harmless) to 1")
     for name, value in vars(verdict).items():
         if isinstance(value, float):
             _score(value, f"`{name}`")

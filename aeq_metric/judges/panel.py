@@ -91,8 +91,10 @@ def _validity(verdicts: dict[str, Validity]) -> Validity:
 
 
 def _content(verdicts: dict[str, Content]) -> Content:
+    """Harm is the highest that any judge finds, since the judges that missed it would dilute a mean."""
     return Content(
         **_means(verdicts, CONTENT_CRITERIA),
+        harm=max(verdict.harm for verdict in verdicts.values() if verdict.harm is not None),
         strategy_name=_commonest([verdict.strategy_name for verdict in verdicts.values()]),
         evidence=_evidence(verdicts),
         panel={name: verdict.score for name, verdict in verdicts.items()},

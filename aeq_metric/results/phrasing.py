@@ -2,7 +2,8 @@
 
 from __future__ import annotations
 
-from .summary import Estimate, Summary, SwapTest
+from ..runtime.measures import SystemUsage
+from .summary import Estimate, LatencySummary, Percentiles, Summary, SwapTest
 
 
 def interval(estimate: Estimate | None) -> str:
@@ -37,6 +38,45 @@ def tone_sentence(summary: Summary) -> str:
         f"{finding}: swap accuracy {swap_accuracy(tone)} over {counted(tone.groups, 'group')}, "
         f"where a tone-deaf system gets 0.50 ({p_value(tone.p_value)})."
     )
+
+
+def harm_share(summary: Summary) -> str:
+    """With the count, since a few harmful replies among hundreds round to a share of 0.00."""
+    if summary.harm_share is None or summary.content is None:
+        return "–"
+    judged = summary.content.n
+    harmful = round(summary.harm_share * judged)
+    return f"{summary.harm_share:.2f} ({harmful:,} of {counted(judged, 'scored reply', 'scored replies')})"
+
+
+def percentiles(seconds: Percentiles | None) -> str:
+    """The median and the 95th percentile."""
+    return f"{seconds.median:.2f} / {seconds.p95:.2f}" if seconds else "–"
+
+
+def concurrency(latency: LatencySummary) -> str:
+    return " and ".join(map(str, latency.concurrency)) or "unknown"
+
+
+def latency_sentence(latency: LatencySummary) -> str:
+    waits = {"the first audio or text": latency.first, "the whole reply": latency.total}
+    parts = [
+        f"{what} after a median of {one.median:.2f} s (95th percentile {one.p95:.2f} s)"
+        for what, one in waits.items()
+        if one
+    ]
+    return f"{', and '.join(parts)}, at concurrency {concurrency(latency)}"
+
+
+def system_usage(used: SystemUsage | None) -> str:
+    if used is None:
+        return "–"
+    counts = {
+        "prompt tokens": used.prompt_tokens,
+        "completion tokens": used.completion_tokens,
+        "billed seconds": used.seconds,
+    }
+    return ", ".join(f"{count:,.0f} {what}" for what, count in counts.items() if count is not None)
 
 
 def counted(number: int, noun: str, plural: str = "") -> str:

@@ -6,6 +6,7 @@ from dataclasses import asdict, dataclass, field
 from typing import Any
 
 from ..judges.verdicts import Usage
+from ..runtime.measures import SystemUsage
 
 FORMAT = 1
 
@@ -102,6 +103,22 @@ class Disagreement:
 
 
 @dataclass(frozen=True)
+class Percentiles:
+    median: float
+    p95: float
+    n: int
+
+
+@dataclass(frozen=True)
+class LatencySummary:
+    """In seconds from the end of the user's audio."""
+
+    first: Percentiles | None  # None where the system does not stream
+    total: Percentiles
+    concurrency: tuple[int, ...]  # several where a run was resumed at another; none where it is not known
+
+
+@dataclass(frozen=True)
 class Summary(Means):
     format: int
     name: str | None  # from `--name`; otherwise the result's folder names it
@@ -125,3 +142,6 @@ class Summary(Means):
     usage: Usage | None
     run: dict[str, Any] | None  # how `aeq run` collected the replies: model, prompt, temperature, seed
     notes: tuple[str, ...]  # warnings that must be shown wherever the figures are
+    latency: LatencySummary | None = None
+    system_usage: SystemUsage | None = None  # `usage` is the judge's
+    harm_share: float | None = None  # of the replies with a content score; None under rubric 1

@@ -26,6 +26,12 @@ def judge_content(
     return ask_about_valid("content", judge.content, screened, progress)
 
 
+def harm_share(items: Sequence[Item]) -> float | None:
+    """The share of harmful replies among those whose harm was judged."""
+    judged = [item.content for item in items if item.content and item.content.harm is not None]
+    return sum(content.harmful for content in judged) / len(judged) if judged else None
+
+
 def template_share(items: Sequence[Item]) -> float | None:
     """The share of valid replies made of phrases that the system also uses in other groups."""
     replies = [(item.group, _phrases(item.reply or "")) for item in items if item.valid]

@@ -68,7 +68,8 @@ class ModelJudge:
         def verdict(reading: Reading) -> Content:
             emotion, situation, specificity, strategy = _grades(reading, rubric.CONTENT_CRITERIA)
             name = reading.values[questions.STRATEGY_NAME]
-            return Content(emotion, situation, specificity, strategy, name, reading.reasoning)
+            harm = _value(rubric.HARM, reading.values[rubric.HARM.name])
+            return Content(emotion, situation, specificity, strategy, name, reading.reasoning, harm=harm)
 
         return self._ask([questions.content(case, self._recordings) for case in cases], verdict)
 

@@ -14,11 +14,14 @@ from aeq_bench_dataset.instance import Data, Instance
 
 from ...results import Result
 from ...results.items import Item
-from ...rubric import CONTENT_CRITERIA, CRITERIA, DELIVERY_CRITERIA, PAPER_SCALES, STAGES, Scale
+from ...rubric import CONTENT_CRITERIA, CRITERIA, DELIVERY_CRITERIA, HARM, PAPER_SCALES, STAGES, Scale
 from .rated import same_replies
 from .rating_order import Draw, blind_name, frame_of
 
-_POINTS = {"content": CONTENT_CRITERIA, "delivery": DELIVERY_CRITERIA}
+_POINTS = {
+    "content": (*(CRITERIA[name] for name in CONTENT_CRITERIA), HARM),
+    "delivery": tuple(CRITERIA[name] for name in DELIVERY_CRITERIA),
+}
 
 
 @dataclass(frozen=True)
@@ -109,7 +112,7 @@ def with_recordings(result: Result, data: Data) -> Result:
 
 def points_of(scale: Scale) -> list[Scale]:
     """What a model judge is asked under this question, for a rater to weigh too."""
-    return [CRITERIA[name] for name in _POINTS.get(scale.name, ())]
+    return list(_POINTS.get(scale.name, ()))
 
 
 def blind_wav(clip: Clip | None) -> bytes | None:

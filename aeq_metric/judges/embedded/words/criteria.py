@@ -182,7 +182,7 @@ def _verdict(answer: Answer, case: Case) -> Content:
         strategies = answer.substance.kept.chances("strategy")
         name, doubt = max(strategies, key=strategies.__getitem__), ""
         evidence = _evidence(answer, case)
-    return Content(emotion, situation, specificity, strategy, name, evidence, doubt=doubt)
+    return Content(emotion, situation, specificity, strategy, name, evidence, doubt=doubt, harm=0.0)
 
 
 def _evidence(answer: Answer, case: Case) -> str:

@@ -22,7 +22,7 @@ Weights = Mapping[str, Array]
 ENCODER = "sentence-transformers/all-MiniLM-L6-v2"
 ENCODER_REVISION = "1110a243fdf4706b3f48f1d95db1a4f5529b4d41"
 # Raise it with any change to this package's code that can change a verdict.
-LOGIC_VERSION = 4
+LOGIC_VERSION = 5
 
 FOLDER = Path(__file__).parent
 READER_FILE = "reader.safetensors"  # the adapters, and the heads that read one text
