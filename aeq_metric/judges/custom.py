@@ -49,7 +49,10 @@ class CustomJudge:
             "discrimination": Mark,
             "mark": Mark,
         }
-        checks = {"tone": _ratings, **{method: partial(_verdict, kind) for method, kind in kinds.items()}}
+        checks: dict[str, Any] = {
+            "tone": _ratings,
+            **{method: partial(_verdict, kind) for method, kind in kinds.items()},
+        }
         for method, check in checks.items():
             if callable(getattr(self._judge, method, None)):
                 setattr(self, method, partial(self._ask, method, check))
