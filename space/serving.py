@@ -10,13 +10,16 @@ import time
 from collections.abc import Callable
 from contextlib import suppress
 from pathlib import Path
-from typing import Annotated, Any
+from typing import TYPE_CHECKING, Annotated, Any
 
 import typer
 
 from aeq_bench_dataset import InputError
 
 from .limits import KEEP_SECONDS, MAX_UPLOAD_BYTES
+
+if TYPE_CHECKING:
+    from starlette.routing import Route
 
 LOOPBACK = "127.0.0.1"
 HERE = Path(__file__).parent
@@ -29,8 +32,18 @@ Port = Annotated[
 ]
 
 
-def serve(title: str, build: Callable[[], object], *, host: str = LOOPBACK, port: int | None = None) -> None:
-    """Call `build` inside a `gr.Blocks`, and serve the page until Ctrl-C or SIGTERM."""
+def serve(
+    title: str,
+    build: Callable[[], object],
+    *,
+    host: str = LOOPBACK,
+    port: int | None = None,
+    private: Route | None = None,
+) -> None:
+    """Call `build` inside a `gr.Blocks`, and serve the page until Ctrl-C or SIGTERM.
+
+    `private` is a route for whoever started the page. Its name and address are printed.
+    """
     check_address(host, port)
     host = f"[{host.strip('[]')}]" if ":" in host else host
     # Gradio calls itself as it starts, and gives up if a company's proxy takes the call.
@@ -47,7 +60,10 @@ def serve(title: str, build: Callable[[], object], *, host: str = LOOPBACK, port
             build()
         signal.signal(signal.SIGTERM, signal.default_int_handler)
         with suppress(KeyboardInterrupt):
-            _, url, _ = page.launch(server_name=host, server_port=port, **_settings(Path(uploads)))
+            settings = _settings(Path(uploads), [private] if private else [])
+            _, url, _ = page.launch(server_name=host, server_port=port, **settings)
+            if private:
+                print(f"{private.name}: {url.rstrip('/')}{private.path}")
             print(f"{title} is at {url} (Ctrl-C stops it)", flush=True)
             while True:
                 time.sleep(3600)
@@ -71,7 +87,7 @@ def panel(html: str = "", **options: Any) -> Any:
     return gr.HTML(html, elem_classes="aeq", apply_default_css=False, js_on_load=None, **options)
 
 
-def _settings(uploads: Path) -> dict[str, Any]:
+def _settings(uploads: Path, routes: list[Route]) -> dict[str, Any]:
     import gradio as gr
     from starlette.middleware import Middleware
 
@@ -92,7 +108,7 @@ def _settings(uploads: Path) -> dict[str, Any]:
         "theme": theme,
         "head": f"<style>{style}</style><script>{asset('player.js')}</script>",
         "favicon_path": TEMPLATES / "logo.svg",
-        "app_kwargs": {"middleware": [Middleware(Guard, uploads=uploads)], "routes": [ROUTE]},
+        "app_kwargs": {"middleware": [Middleware(Guard, uploads=uploads)], "routes": [ROUTE, *routes]},
         "max_file_size": MAX_UPLOAD_BYTES,
         "footer_links": [],
         "prevent_thread_lock": True,

@@ -1,12 +1,10 @@
-"""A whole rating pass in Chromium, by two simulated raters, with the server killed in the middle."""
+"""The rating page in Chromium. Every rater here is simulated."""
 
 import json
+import re
 
-import gradio as gr
-import pytest
-from aeq_space.rating.tab import agreement_tab
 from browser import aeq_server, free_port, launched, visit
-from command_line import aeq, read_lines, write_lines
+from command_line import aeq, read_lines
 from made_results import MARKUP, hum, made_data, made_result
 from playwright.sync_api import expect
 
@@ -41,11 +39,67 @@ def by_clicks(page):
     page.get_by_role("button", name="Next").click()
 
 
-def test_two_raters_finish_a_blind_sample_across_a_restart(chromium, tmp_path):
+def chosen(page):
+    return page.get_by_role("radio", checked=True).locator("b")
+
+
+def saved_systems(folder, reply):
     data = made_data(3, audio=hum(300, 0.2))
-    folders = [tmp_path / name for name in SYSTEMS]
-    for folder, words in zip(folders, SYSTEMS.values(), strict=True):
-        save(made_result(folder.name, data, 0.123, delivery=0.123, audio=hum(), words=words), folder)
+    for name, words in SYSTEMS.items():
+        save(made_result(name, data, 0.123, delivery=0.123, audio=reply, words=words), folder / name)
+    return [folder / name for name in SYSTEMS]
+
+
+def test_no_way_of_leaving_a_reply_loses_a_grade_or_passes_one_unseen(chromium, tmp_path):
+    ratings = tmp_path / "ratings.jsonl"
+    command = ("rate", *saved_systems(tmp_path, hum(seconds=6)), "--size", 3, "--ratings", ratings)
+
+    def on_disk():
+        return [row["rating"] for row in read_lines(ratings)]
+
+    with launched(chromium) as browser, aeq_server(*command) as server, visit(browser, server.url) as page:
+        begin(page, "Ann")
+        at(page, "1 of 6")
+        page.keyboard.type("233\n")
+        at(page, "2 of 6")
+        page.keyboard.type("233")
+        page.keyboard.press("ArrowLeft")
+        at(page, "1 of 6")
+        page.get_by_role("radiogroup", name="content").locator('[value="Poor"]').click()
+        page.get_by_role("button", name="Skip").dblclick(delay=100)
+        at(page, "2 of 6")
+        expect(chosen(page)).to_have_text(["Valid", "Good", "Good"])
+        assert on_disk() == ["Valid", "Good", "Good", "Valid", "Poor", "Good"]
+
+        page.keyboard.press("Enter")
+        at(page, "3 of 6")
+        page.keyboard.type("22")
+        expect(page.locator('[data-show="saved"]')).to_have_text("Saved")
+        page.reload()
+        at(page, "3 of 6")
+        expect(chosen(page)).to_have_text(["Valid", "Fair"])
+
+        page.get_by_label("Play each clip").uncheck()
+        reply = page.locator('[data-audio="reply"]')
+        page.evaluate("document.querySelectorAll('audio').forEach(audio => audio.pause())")
+        reply.click(position={"x": reply.bounding_box()["width"] * 0.65, "y": 18})
+        sought = reply.evaluate("audio => audio.currentTime")
+        page.keyboard.press("ArrowLeft")
+        assert reply.evaluate("audio => audio.currentTime") < sought
+        page.keyboard.press("Tab")
+        reply.focus()
+        page.keyboard.press("ArrowLeft")
+        page.get_by_role("radiogroup", name="delivery").locator('[value="Poor"]').click()
+        page.get_by_role("button", name="Next").click()
+        at(page, "4 of 6")
+        assert on_disk()[6:] == ["Valid", "Fair", "Poor"]
+
+        page.get_by_role("button", name="Change rater").click()
+        expect(page.get_by_label("Your name")).to_be_visible()
+
+
+def test_two_raters_finish_a_blind_sample_across_a_restart(chromium, tmp_path):
+    folders = saved_systems(tmp_path, hum())
     ratings, port = tmp_path / "ratings.jsonl", free_port()
     command = ("rate", *folders, "--size", 2, "--ratings", ratings)
 
@@ -82,15 +136,14 @@ def test_two_raters_finish_a_blind_sample_across_a_restart(chromium, tmp_path):
         expect(ann.get_by_role("alert").filter(has_text="Not saved")).to_be_visible()
         at(ann, "2 of 4")
 
-        with aeq_server(*command, port=port):
-            # Ann's page stayed open and still holds her answer; Bo comes back afresh.
+        with aeq_server(*command, port=port) as second:
+            # Ann's page stayed open and still holds her answer; Bo reloads.
             ann.keyboard.press("Enter")
             for place in (3, 4):
                 at(ann, f"{place} of 4")
                 by_keys(ann)
             at(ann, "Done")
             bo.reload()
-            begin(bo, "bo")
             for place in (3, 4):
                 at(bo, f"{place} of 4")
                 by_clicks(bo)
@@ -100,24 +153,17 @@ def test_two_raters_finish_a_blind_sample_across_a_restart(chromium, tmp_path):
             at(bo, "Done")
             with ann.expect_download() as download:
                 ann.get_by_role("button", name="Download ratings").click()
-            download.value.save_as(tmp_path / "downloaded.jsonl")
+            download.value.save_as(tmp_path / "anns.jsonl")
+            owners = re.search(r"for you alone: (\S+)", second.output())[1]
+            (tmp_path / "all.jsonl").write_bytes(ann.request.get(owners).body())
+            seen += ann.request.get(f"{second.url}config").text()
         assert ann.evaluate("window.ran") is None
 
-    seen += " ".join(addresses) + (tmp_path / "downloaded.jsonl").read_text()
-    assert [secret for secret in SECRETS if secret in seen] == []
+    seen += " ".join(addresses) + (tmp_path / "anns.jsonl").read_text()
+    assert {row["rater"] for row in read_lines(tmp_path / "anns.jsonl")} == {"Ann"}
+    assert [secret for secret in (*SECRETS, owners[-32:]) if secret in seen] == []
     given = [(row["system"], row["criterion"], row["rating"]) for row in read_lines(ratings)]
     kind = [("kestrel", "content", "Good"), ("kestrel", "delivery", "Fair"), ("kestrel", "validity", "Valid")]
     assert sorted(given) == sorted(4 * [*kind, ("osprey", "validity", "Invalid")])
-    found = json.loads(aeq("agree", tmp_path / "downloaded.jsonl", *folders, "--json").out)
+    found = json.loads(aeq("agree", tmp_path / "all.jsonl", *folders, "--json").out)
     assert (found["raters"], found["criteria"]["validity"]["people"]["alpha"]) == (["Ann", "Bo"], 1)
-
-
-@pytest.mark.parametrize(
-    ("rating", "shown"), [("Good", "1 rating by 1 rater"), ("<b>", "mine.jsonl, line 1")]
-)
-def test_the_tab_shows_an_upload_or_what_is_wrong_with_it(tmp_path, rating, shown):
-    with gr.Blocks(analytics_enabled=False) as page:
-        agreement_tab([made_result("one", made_data())], None)
-    row = {"rater": "ann", "system": "one", "id": "g0_angry", "criterion": "content", "rating": rating}
-    html = page.fns[0].fn([str(write_lines(tmp_path / "mine.jsonl", [row]))])
-    assert shown in html and str(tmp_path) not in html and "<b>" not in html

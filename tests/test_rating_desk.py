@@ -42,6 +42,10 @@ def step(desk, view, action, answers=GOOD):
     return desk.answer({"action": action, "rater": view["rater"], "item": item, "answers": answers})
 
 
+def download(desk, rater="ann"):
+    return step(desk, {"rater": rater}, "download")["ratings"]
+
+
 def start(desk, rater="ann"):
     return step(desk, {"rater": rater}, "start")
 
@@ -60,7 +64,7 @@ def path(tmp_path):
 
 def test_nothing_that_a_rater_gets_names_a_system_a_tone_or_a_score(path):
     desk = desk_at(path)
-    sent = json.dumps([*rate_all(desk), desk.answer({"action": "download"})])
+    sent = json.dumps([*rate_all(desk), download(desk)])
     assert not any(secret in sent for secret in ("kestrel", "osprey", "0.123", "angry", "amused"))
 
 
@@ -104,10 +108,31 @@ def test_skipped_replies_are_recorded_and_can_be_rated_at_the_end(path):
 @pytest.mark.parametrize(
     "answers", [{}, {"validity": "Valid"}, {**GOOD, "content": "Superb"}, {**GOOD, "content": []}, 7]
 )
-def test_an_incomplete_answer_is_not_saved(path, answers):
+def test_next_needs_every_answer(path, answers):
     desk = desk_at(path)
     assert "error" in step(desk, start(desk), "rate", answers)
     assert not path.exists()
+
+
+def test_a_single_grade_is_saved_and_outlasts_a_skip(path):
+    desk = desk_at(path, 1, RESULTS[:1])
+    view = start(desk)
+    assert "error" in step(desk, view, "grade", {"content": "Superb"})
+    step(desk, view, "grade", {"validity": "Valid"})
+    assert start(desk)["task"]["answers"] == {"validity": "Valid"}
+    assert step(desk, view, "skip") == {"rater": "ann", "total": 1, "place": 1, "rated": 0, "skipped": 1}
+    found = agreement_of(path, RESULTS)
+    assert (found.ratings, found.skips) == (1, 1)
+    assert step(desk, step(desk, view, "revisit"), "rate")["rated"] == 1
+    assert [row["rating"] for row in read_lines(path)] == list(GOOD.values())
+
+
+def test_a_rater_downloads_only_their_own_grades(path):
+    desk = desk_at(path)
+    for rater in ("ann", "bo"):
+        rate_all(desk, rater)
+    assert [json.loads(line)["rater"] for line in download(desk, "BO").splitlines()] == ["bo"] * 20
+    assert "error" in desk.answer({"action": "download"})
 
 
 def test_a_larger_sample_goes_on_where_the_smaller_one_ended(path):
@@ -120,7 +145,7 @@ def test_a_download_is_enough_to_agree_and_to_resume(path, tmp_path):
     desk = desk_at(path, 30)
     rate_all(desk)
     copy = tmp_path / "downloaded.jsonl"
-    copy.write_text(desk.answer({"action": "download"})["ratings"])
+    copy.write_text(download(desk))
     found = agreement_of(copy, RESULTS)
     assert found == agreement_of(path, RESULTS)
     assert found.overall["embedded"].systems[0].corrected.value == 1

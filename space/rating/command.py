@@ -53,7 +53,7 @@ def rate(
     from aeq_metric.stages.agreement.sheet import WORKBOOK, write_sheet
 
     from .ledger import Ledger
-    from .page import rating_page
+    from .page import owners_route, rating_page
 
     results = load_all(folders)
     if data or data_dir:
@@ -82,4 +82,10 @@ def rate(
         return
     ledger = Ledger(ratings, sample)
     typer.echo(terminal("\n".join(lines)))
-    serve("Rate replies", lambda: rating_page(sample, ledger), host=host, port=port)
+    serve(
+        "Rate replies",
+        lambda: rating_page(sample, ledger),
+        host=host,
+        port=port,
+        private=owners_route(ledger),
+    )

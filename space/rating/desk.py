@@ -23,6 +23,7 @@ from .ledger import Ledger
 
 MAX_NAME = 60
 _VOID = grades("validity")[INVALID]
+_NO_GRADE = "Not saved: that is not one of the grades. Reload the page."
 
 
 class _Refused(Exception):
@@ -47,25 +48,27 @@ class Desk:
             return {"error": "Not saved: the ratings file cannot be read. The server's terminal says why."}
 
     def _answer(self, request: Mapping[str, Any]) -> dict[str, Any]:
-        action = request.get("action")
+        action, rater = request.get("action"), _rater(request.get("rater"))
         if action == "download":
-            return {"ratings": self._ledger.blind_copy()}
-        rater = _rater(request.get("rater"))
+            return {"ratings": self._ledger.blind_copy(rater)}
         tasks = self._sample.tasks(rater_key(rater))
         given = self._ledger.answers(rater)
         at = next((at for at, task in enumerate(tasks) if task.name == request.get("item")), None)
-        browsing = at is not None and _state(tasks[at], given.get(tasks[at].name, {})) == "rated"
-        if action in ("rate", "skip"):
+        if action in ("grade", "rate", "skip"):
             if at is None:
                 raise _Refused("This reply is no longer in the sample. Reload the page.")
-            name = tasks[at].name
-            # Skipping a reply that one has graded only moves on.
-            if action == "rate" or name not in given:
-                skip = {"validity": SKIPPED}
-                given[name] = _checked(tasks[at], request.get("answers")) if action == "rate" else skip
-                self._ledger.record(rater, name, given[name])
+            task = tasks[at]
+            before = given.get(task.name, {})
+            after = _skipped(task, before) if action == "skip" else _checked(task, request.get("answers"))
+            if action == "rate" and _state(task, after) != "rated":
+                raise _Refused("Answer every question, or skip this reply.")
+            if after and after != before:
+                self._ledger.record(rater, task.name, after)
+                given[task.name] = after
+        if action == "grade":
+            return {"saved": True}
         states = [_state(task, given.get(task.name, {})) for task in tasks]
-        place = _next_place(action, at, states, browsing=browsing)
+        place = _next_place(action, at, states, browsing=request.get("browsing") is True)
         view = {"rater": rater, "total": len(tasks), "place": place}
         view |= {state: states.count(state) for state in ("rated", "skipped")}
         if place < len(tasks):
@@ -89,6 +92,7 @@ class Desk:
             "questions": [_question(scale) for scale in task.scales],
             "answers": {name: answer for name, answer in answers.items() if answer != SKIPPED},
             "voidedBy": _VOID,
+            "rated": _state(task, answers) == "rated",
         }
 
 
@@ -100,24 +104,36 @@ def _rater(written: Any) -> str:
 
 
 def _checked(task: Task, answers: Any) -> dict[str, str]:
-    answers = answers if isinstance(answers, dict) else {}
+    """The grades given so far. An invalid reply has no others."""
+    if not isinstance(answers, dict):
+        raise _Refused(_NO_GRADE)
     if answers.get("validity") == _VOID:
         return {"validity": _VOID}
-    if not all(answers.get(s.name) in [level.label for level in s.levels] for s in task.scales):
-        raise _Refused("Answer every question, or skip this reply.")
-    return {scale.name: answers[scale.name] for scale in task.scales}
+    answered = [scale for scale in task.scales if scale.name in answers]
+    if not all(answers[scale.name] in [level.label for level in scale.levels] for scale in answered):
+        raise _Refused(_NO_GRADE)
+    return {scale.name: answers[scale.name] for scale in answered}
+
+
+def _skipped(task: Task, answers: Mapping[str, str]) -> dict[str, str]:
+    """A skip erases no grade: it stands in for the first one that is lacking."""
+    if _state(task, answers) != "open":
+        return dict(answers)
+    return {**answers, next(scale.name for scale in task.scales if scale.name not in answers): SKIPPED}
 
 
 def _state(task: Task, answers: Mapping[str, str]) -> str:
-    if answers.get("validity") == SKIPPED:
+    if any(answers.get(scale.name) == SKIPPED for scale in task.scales):
         return "skipped"
     done = answers.get("validity") == _VOID or all(scale.name in answers for scale in task.scales)
     return "rated" if done else "open"
 
 
 def _next_place(action: Any, at: int | None, states: Sequence[str], *, browsing: bool) -> int:
-    """One past the last reply is the closing view."""
+    """One past the last reply is the closing view. A rater is `browsing` on a reply that came up rated."""
     end = len(states)
+    if action == "start" and at is not None:
+        return at
     if action == "back":
         return max(0, (end if at is None else at) - 1)
     if action == "revisit" and "skipped" in states:

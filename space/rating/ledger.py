@@ -1,7 +1,7 @@
 """The ratings file of `aeq rate`, which several raters and processes share.
 
-Each answer rewrites the whole file and swaps it in. So a kill leaves all of a reply's grades or none, and a
-changed answer leaves no older one behind.
+Each answer rewrites the whole file and swaps it in. So a kill damages nothing, and a changed answer leaves no
+older one behind.
 """
 
 from __future__ import annotations
@@ -61,8 +61,13 @@ class Ledger:
             new = [self._named({**blind, "criterion": name, "rating": a}) for name, a in answers.items()]
             write_whole(self.path, json_lines([*kept, *new]))
 
-    def blind_copy(self) -> str:
-        return json_lines({name: row[name] for name in _BLIND} for row in self._rows())
+    def blind_copy(self, rater: str) -> str:
+        """A rater's own rows. Other raters' would sway them."""
+        own = (row for row in self._rows() if rater_key(row["rater"]) == rater_key(rater))
+        return json_lines({name: row[name] for name in _BLIND} for row in own)
+
+    def whole_copy(self) -> str:
+        return json_lines(self._rows())
 
     def _rows(self) -> list[dict[str, Any]]:
         lines = read_text(self.path).split("\n") if self.path.exists() else []

@@ -2,8 +2,13 @@
 
 from __future__ import annotations
 
+import secrets
 from pathlib import Path
 from typing import Any
+
+from starlette.requests import Request
+from starlette.responses import Response
+from starlette.routing import Route
 
 from aeq_metric.stages.agreement.sample import Sample
 
@@ -30,3 +35,13 @@ def rating_page(sample: Sample, ledger: Ledger) -> None:
         elem_classes="aeq",
         apply_default_css=False,
     )
+
+
+def owners_route(ledger: Ledger) -> Route:
+    """Everyone's ratings, at an address that only the terminal shows: raters' names are not secret."""
+
+    def download(_: Request) -> Response:
+        headers = {"Content-Disposition": 'attachment; filename="ratings.jsonl"', "Cache-Control": "no-store"}
+        return Response(ledger.whole_copy(), headers=headers, media_type="application/x-ndjson")
+
+    return Route(f"/ratings/{secrets.token_hex(16)}", download, name="Everyone's ratings, for you alone")

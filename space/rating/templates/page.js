@@ -6,10 +6,18 @@ const user = one('[data-audio="user"]');
 const reply = one('[data-audio="reply"]');
 const nameField = one('[name="rater"]');
 
+// The usual setting for a double click.
+const DOUBLE_CLICK_MS = 500;
+const SEEK_SECONDS = 1;
+
 let view = null; // the server's last answer
 let answers = {};
 let active = 0; // the question that the number keys answer
-let waiting = false;
+let unsaved = false; // `answers` holds a grade that the server has not been sent, or did not take
+let moving = false;
+let requests = Promise.resolve();
+let skippedAt = -Infinity;
+let seeking = null; // the player that was clicked last, until the rater does something else
 let replyFollows = false;
 
 function make(tag, properties, ...children) {
@@ -22,29 +30,56 @@ function warn(text) {
   Object.assign(one('[role="alert"]'), { textContent: text, hidden: !text });
 }
 
-// Storage is refused inside some frames, and the name is only a convenience.
-function remembered(name) {
+// Who is rating, and where. A tab resumes by itself; the browser only offers the last name.
+// Storage is refused inside some frames, and all of this is only a convenience.
+function remembered(storage, key, value) {
   try {
-    if (name) localStorage.setItem("aeq-rater", name);
-    return localStorage.getItem("aeq-rater") ?? "";
+    if (value !== undefined) window[storage].setItem(key, value);
+    return window[storage].getItem(key) ?? "";
   } catch {
     return "";
   }
 }
 
-async function ask(action) {
-  if (waiting) return;
-  waiting = true;
-  const request = { action, rater: view?.rater ?? nameField.value, item: view?.task?.item, answers };
-  const found = await server.ask(request).catch(() => null);
-  waiting = false;
+async function ask(action, request) {
+  const found = await server.ask({ action, rater: view?.rater ?? nameField.value, ...request }).catch(() => null);
   warn(found ? (found.error ?? "") : "Not saved: the server does not answer. Try again once it runs.");
-  if (!found || found.error) return;
-  if (action === "download") return download(found.ratings);
-  const sameScene = view?.task?.scene === found.task?.scene;
-  view = found;
-  remembered(view.rater);
-  draw(sameScene);
+  return found?.error ? null : found;
+}
+
+// One request at a time, so that an older grade never overwrites a newer one.
+const inTurn = (step) => (requests = requests.then(step).catch(reportError));
+
+async function save() {
+  if (!unsaved) return true;
+  unsaved = false;
+  const saved = await ask("grade", { item: view.task.item, answers });
+  unsaved ||= !saved;
+  show("saved", saved ? (unsaved ? "Saving…" : "Saved") : "Not saved");
+  return saved;
+}
+
+// Nothing leaves a reply before its grades are on disk.
+function act(action, item = view?.task?.item) {
+  if (moving || (action === "skip" && performance.now() - skippedAt < DOUBLE_CLICK_MS)) return;
+  if (action === "skip") skippedAt = performance.now();
+  moving = true;
+  inTurn(async () => {
+    const found = (await save()) && (await ask(action, { item, answers, browsing: view?.task?.rated }));
+    moving = false;
+    if (!found) return;
+    if (action === "download") return download(found.ratings);
+    if (action === "leave") {
+      remembered("sessionStorage", "aeq-rater", "");
+      return location.reload();
+    }
+    const sameScene = view?.task?.scene === found.task?.scene;
+    view = found;
+    remembered("localStorage", "aeq-rater", view.rater);
+    remembered("sessionStorage", "aeq-rater", view.rater);
+    remembered("sessionStorage", "aeq-item", view.task?.item ?? "");
+    draw(sameScene);
+  });
 }
 
 function download(text) {
@@ -58,6 +93,7 @@ function draw(sameScene) {
   Object.assign(one("progress"), { max: total, value: rated + skipped });
   show("progress", task ? `${place + 1} of ${total}` : "Done");
   show("rater", view.rater);
+  show("saved", "");
   show("tally", `You rated ${rated} of ${total} replies${skipped ? ` and skipped ${skipped}` : ""}. All is saved.`);
   one('[data-do="revisit"]').hidden = !skipped;
   one('.work [data-do="back"]').disabled = place === 0;
@@ -120,8 +156,11 @@ function mark(wanted) {
 
 function choose(at, number) {
   const { name, levels } = view.task.questions[at];
-  if (waiting || !levels[number]) return;
+  if (moving || !levels[number]) return;
   answers[name] = levels[number].label;
+  unsaved = true;
+  show("saved", "Saving…");
+  inTurn(save);
   mark(at + 1);
   one(".question.active").scrollIntoView({ block: "nearest" });
 }
@@ -140,15 +179,19 @@ for (const [audio, other] of [[user, reply], [reply, user]]) {
   for (const type of ["play", "pause", "emptied"]) {
     audio.addEventListener(type, () => audio.closest(".card").classList.toggle("sounding", !audio.paused));
   }
-  // A focused player would keep the keys to itself.
-  audio.addEventListener("focus", () => audio.matches(":focus-visible") || audio.blur());
+  // A clicked player would keep all the keys to itself. It gets ← and → from the page instead.
+  audio.addEventListener("focus", () => {
+    if (audio.matches(":focus-visible")) return;
+    seeking = audio;
+    audio.blur();
+  });
 }
 user.addEventListener("ended", () => replyFollows && play(reply));
 
 const keys = {
-  enter: () => complete() && ask("rate"),
-  arrowleft: () => ask("back"),
-  s: () => ask("skip"),
+  enter: () => complete() && act("rate"),
+  arrowleft: () => act("back"),
+  s: () => act("skip"),
   u: () => play(user),
   r: () => play(reply),
   arrowup: () => mark(active - 1),
@@ -158,22 +201,39 @@ document.addEventListener("keydown", (event) => {
   if (!view?.task || event.ctrlKey || event.metaKey || event.altKey || event.repeat) return;
   // Someone who tabbed to a control expects Enter to press it.
   if (event.key === "Enter" && event.target.matches("button, summary")) return;
+  if (event.key.startsWith("Arrow") && event.target.matches("audio")) return;
+  const step = { ArrowLeft: -SEEK_SECONDS, ArrowRight: SEEK_SECONDS }[event.key];
+  if (seeking && step) return void (seeking.currentTime += step);
   // By position too, since some keyboards need Shift for a digit.
   const digit = /^[1-9]$/.test(event.key) ? event.key : /^Digit([1-9])$/.exec(event.code)?.[1];
-  const act = digit ? () => choose(active, digit - 1) : keys[event.key.toLowerCase()];
-  if (!act) return;
+  const pressed = digit ? () => choose(active, digit - 1) : keys[event.key.toLowerCase()];
+  if (!pressed) return;
   event.preventDefault();
-  act();
+  seeking = null;
+  pressed();
 });
 
-element.addEventListener("click", (event) => {
-  if (event.detail) event.target.closest("button, summary")?.blur();
-  const action = event.target.closest("[data-do]")?.dataset.do;
-  if (action) ask(action);
-});
+// The second click of a double one would land on the next reply, unseen.
+let clickMoved = false;
+element.addEventListener(
+  "click",
+  (event) => {
+    if (!event.target.matches("audio")) seeking = null;
+    if (event.detail) event.target.closest("button, summary")?.blur();
+    if (event.detail > 1 && clickMoved) return event.stopPropagation();
+    const action = event.target.closest("[data-do]")?.dataset.do;
+    clickMoved = action === "skip" || action === "rate";
+    if (action) act(action);
+  },
+  true,
+);
 one("form").addEventListener("submit", (event) => {
   event.preventDefault();
-  ask("start");
+  act("start");
 });
-nameField.value = remembered();
+window.addEventListener("beforeunload", (event) => unsaved && event.preventDefault());
+
+const resuming = remembered("sessionStorage", "aeq-rater");
+nameField.value = resuming || remembered("localStorage", "aeq-rater");
 nameField.focus();
+if (resuming) act("start", remembered("sessionStorage", "aeq-item"));
