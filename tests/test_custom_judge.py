@@ -9,7 +9,7 @@ from command_line import aeq, read_lines, write_lines
 from scripted_judge import ScriptedJudge
 
 import aeq_metric
-from aeq_metric import InputError
+from aeq_metric import InputError, results
 from aeq_metric.judges.embedded import judge as embedded
 
 ROWS = [{"id": tone, "group": "g", "text": "It came.", "emotion": tone} for tone in ("angry", "amused")]
@@ -94,7 +94,8 @@ def test_the_command_takes_a_file_and_says_where_it_failed(tmp_path):
         return aeq("score", replies, "--data", "sample", "--subset", flag, spec, "--out", tmp_path / name)
 
     ran = score("--judge", "Strict")
-    assert (ran.status, "source@" in ran.out) == (0, True)
+    assert ran.status == 0, ran.err
+    assert "source@" in results.load_summary(tmp_path / "Strict").signature.model_revision
     assert read_lines(tmp_path / "Strict/items.jsonl")[0]["invalid_reason"] == "echo"
     for flag, name, cause in [
         ("--judge", "Broken", "division by zero (own_judges.py, line 6)"),
