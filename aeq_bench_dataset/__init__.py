@@ -26,7 +26,7 @@ def load(
     Args:
         data: "emov", "crema", "sample", a folder, an archive, a Hub id, or a table of your own.
         data_dir: A local copy of "emov" or "crema", in place of the download.
-        revision: The commit or branch of a dataset on the Hub.
+        revision: The commit or branch of a dataset on the Hub; for "crema", its scenes: "1", or "2" (the default).
         token: For the Hub; by default that of `hf auth login` or `HF_TOKEN`.
 
     Returns:

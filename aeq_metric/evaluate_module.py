@@ -18,7 +18,8 @@ from aeq_bench_dataset.instance import Instance
 
 from .replies import Reply
 from .replies.predictions import instance_in, reply_in, side_by_side
-from .results import Result, item_json
+from .results import item_json
+from .results.flat import flat
 from .runtime.records import parsed
 from .scoring import score
 
@@ -92,25 +93,6 @@ class AeqMetric(evaluate.Metric):
             return flat(result)
         items = [item_json(item) for item in result.items]
         return {**flat(result), "items": items, "signature": asdict(result.summary.signature)}
-
-
-def flat(result: Result) -> dict[str, float]:
-    """The summary as a `Trainer` can log it."""
-    summary, tone = result.summary, result.summary.tone
-    numbers: dict[str, float | None] = {}
-    for name in ("overall", "validity", "content", "delivery"):
-        if estimate := getattr(summary, name):
-            numbers |= {name: estimate.mean, f"{name}_low": estimate.low, f"{name}_high": estimate.high}
-    numbers |= {name: one.mean for name, one in (summary.criteria | summary.paper).items() if one}
-    if tone:
-        numbers |= {f"tone_{name}": getattr(tone, name) for name in ("accuracy", "low", "high", "p_value")}
-        numbers["discrimination"] = tone.discrimination
-    numbers |= {f"n_{reason}": count for reason, count in summary.invalid_reasons.items()}
-    numbers["harm_share"] = summary.harm_share
-    numbers["template_share"] = summary.template_share
-    numbers["word_error_rate"] = summary.word_error_rate.mean if summary.word_error_rate else None
-    numbers |= {"speaks": int(summary.speaks), "n": summary.n, "n_unscored": summary.n_unscored}
-    return {name: number for name, number in numbers.items() if number is not None}
 
 
 def _packed(reply: Reply | None) -> dict[str, Any]:

@@ -22,6 +22,11 @@ def _plain(header: Any) -> str:
     return re.sub(r"[\W_]+", "", str(header).casefold())
 
 
+def same_header(one: str, other: str) -> bool:
+    """Whether they differ only in case, spaces and punctuation."""
+    return _plain(one) == _plain(other)
+
+
 @dataclass(frozen=True)
 class Columns:
     """The columns that a reader wants, each with the other names that people give it."""

@@ -29,11 +29,11 @@ def open_data(
     if data_dir is not None:
         if name not in ("emov", "crema"):
             raise InputError(f"--data-dir is a local copy of emov or crema; it does not go with {name!r}")
-        return _local_copy(name, Path(data_dir).expanduser(), audio)
+        return _local_copy(name, Path(data_dir).expanduser(), revision, audio)
     if name == "emov":
         return hub.fetch(emov.REPOSITORY, revision, token, audio)
     if name == "crema":
-        return crema.downloaded(audio)
+        return crema.downloaded(audio, crema.revision_named(revision))
     if name == "sample":
         return own.read([SAMPLE], audio)
     path = Path(name).expanduser()
@@ -48,7 +48,7 @@ def open_data(
     raise InputError(f"the data {name!r} is not {', '.join(NAMES)}, an existing file or folder, or a Hub id")
 
 
-def _local_copy(name: str, path: Path, audio: bool) -> Data:
+def _local_copy(name: str, path: Path, revision: str | None, audio: bool) -> Data:
     if not (path.is_dir() or (path.is_file() and archives.is_archive(path))):
         raise InputError(f"--data-dir {path} does not exist, or is not a folder or archive")
     folder = _as_folder(path)
@@ -56,8 +56,8 @@ def _local_copy(name: str, path: Path, audio: bool) -> Data:
         data = own.read(files, audio)
         if data.name != name:
             raise InputError(f"{path} is an export of {data.name}, not of {name}; pass it as --data")
-        return data
-    return emov.read(folder, audio) if name == "emov" else crema.read(folder)
+        return crema.in_scenes(data, crema.revision_named(revision)) if name == "crema" and revision else data
+    return emov.read(folder, audio) if name == "emov" else crema.read(folder, crema.revision_named(revision))
 
 
 def _as_folder(path: Path) -> Path:

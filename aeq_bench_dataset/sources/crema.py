@@ -16,6 +16,9 @@ from ..files.writing import cache_folder
 from ..instance import Data, Instance
 
 FOLDER = Path(__file__).parent.parent / "crema"
+# The newest first. A published revision never changes: runs are matched to theirs by its fingerprint.
+REVISIONS = {"2": "scenes.jsonl", "1": "scenes-1.jsonl"}
+LATEST = next(iter(REVISIONS))
 MIRRORS = (
     "https://media.githubusercontent.com/media/CheyneyComputerScience/CREMA-D/"
     "1658cd342dff90010aa843eaeebd53610a08b1dc/AudioWAV/",
@@ -35,9 +38,40 @@ class _Entry:
         return path.is_file() and Clip(path).digest == self.sha256
 
 
-def read(folder: Path) -> Data:
+def revision_named(name: str | None) -> str:
+    revision = LATEST if name in (None, "", "main") else str(name).removeprefix("v")
+    if revision not in REVISIONS:
+        raise InputError(f"crema has no revision {name!r}; use {' or '.join(sorted(REVISIONS))}")
+    return revision
+
+
+def scenes(revision: str) -> Data:
+    """The instances without their audio."""
+    return _data(_entries(revision), {})
+
+
+def revision_of(data: Data) -> str | None:
+    """The revision whose scenes these instances have, if they are crema's."""
+    if data.name != "crema":
+        return None
+    return next((one for one in REVISIONS if in_scenes(data, one).fingerprint == data.fingerprint), None)
+
+
+def in_scenes(data: Data, revision: str) -> Data:
+    """A copy of crema, such as an export, with that revision's texts."""
+    written = scenes(revision).by_id
+    changed = (
+        replace(one, context=new.context, explanation=new.explanation, reference=new.reference)
+        if (new := written.get(one.id))
+        else one
+        for one in data.instances
+    )
+    return Data(data.name, tuple(changed))
+
+
+def read(folder: Path, revision: str = LATEST) -> Data:
     """From a local copy of CREMA-D, or any folder that holds the selected clips."""
-    entries = _entries()
+    entries = _entries(revision)
     by_name: dict[str, list[Path]] = {}
     for path in files_in(folder):
         by_name.setdefault(path.name, []).append(path.absolute())
@@ -58,9 +92,9 @@ def read(folder: Path) -> Data:
     return _data(entries, paths)
 
 
-def downloaded(audio: bool) -> Data:
+def downloaded(audio: bool, revision: str = LATEST) -> Data:
     """From the cache, after fetching what it lacks where `audio` is needed."""
-    entries, folder = _entries(), cache_folder() / "crema"
+    entries, folder = _entries(revision), cache_folder() / "crema"
     lacking = [entry for entry in entries if not entry.is_at(folder / entry.file)]
     if audio and lacking:
         _download_all(lacking, folder)
@@ -69,14 +103,14 @@ def downloaded(audio: bool) -> Data:
     return _data(entries, {e.file: folder.absolute() / e.file for e in entries if e.file not in absent})
 
 
-def _entries() -> list[_Entry]:
-    with (FOLDER / "scenes.jsonl").open(encoding="utf-8") as file:
-        scenes = {scene["group"]: scene for scene in map(json.loads, file)}
+def _entries(revision: str) -> list[_Entry]:
+    with (FOLDER / REVISIONS[revision]).open(encoding="utf-8") as file:
+        by_group = {scene["group"]: scene for scene in map(json.loads, file)}
     with (FOLDER / "selection.csv").open(encoding="utf-8", newline="") as file:
         rows = list(csv.DictReader(file))
     entries = []
     for row in rows:
-        scene = scenes[row["group"]]
+        scene = by_group[row["group"]]
         instance = Instance(
             id=f"{row['group']}_{row['emotion']}",
             group=row["group"],
@@ -88,6 +122,7 @@ def _entries() -> list[_Entry]:
             speaker=row["speaker"],
             source="crema",
             listener_share=float(row["listener_share"]),
+            extra={"sex": row["sex"], "age": row["age"], "age_band": f"{int(row['age']) // 10 * 10}s"},
         )
         entries.append(_Entry(instance, row["file"], row["sha256"]))
     return entries

@@ -23,6 +23,6 @@ def demo(out: Annotated[Path, typer.Option(help="Where the three results go.")] 
     show(
         "Scores run from 0 to 1, with 95% intervals. A system that ignores tone has a swap accuracy near 0.50."
     )
-    show(f"Signature: {results[0].summary.signature}")
+    show(f"Signature: {results[0].summary.signature.short}")
     show(f"\nRead {out / 'report.html'}, or hear them side by side:")
     show(f"  aeq space {shlex.join(str(out / result.name) for result in results)}")

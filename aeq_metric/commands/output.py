@@ -2,17 +2,21 @@
 
 from __future__ import annotations
 
+import shutil
 import sys
 import time
 from collections.abc import Iterator
 from contextlib import contextmanager
-from typing import Any
+from typing import TYPE_CHECKING, Any
 
 from rich import progress as bars
 from rich.console import Console
 
 from ..runtime.escaping import terminal
 from ..runtime.progress import Progress
+
+if TYPE_CHECKING:
+    from ..comparison.wording import Table
 
 # Where there is no terminal to redraw, as in a job's log.
 SECONDS_BETWEEN_LINES = 10
@@ -27,6 +31,23 @@ def show(thing: Any = "") -> None:
         console.print(terminal(thing), soft_wrap=True)
     else:
         console.print(thing)
+
+
+def show_table(table: Table) -> None:
+    from rich import box
+    from rich.table import Table as Drawn
+    from rich.text import Text
+
+    width = sum(max(map(len, column)) + 2 for column in zip(table.header, *table.rows, strict=True))
+    # Left to itself, rich would break an interval at its comma.
+    stack = sys.stdout.isatty() and width > shutil.get_terminal_size().columns
+    drawn = Drawn(box=box.SIMPLE_HEAD, show_edge=False, padding=(0, 0 if stack else 1, 0, 0))
+    for heading in table.header:
+        drawn.add_column(Text(terminal(heading)), overflow="fold")
+    for row in table.rows:
+        drawn.add_row(*(Text(terminal(cell.replace(" [", "\n[") if stack else cell)) for cell in row))
+    for part in (Text(terminal(table.title), "bold"), drawn, *filter(None, [table.note]), ""):
+        show(part)
 
 
 def complain(kind: str, message: str) -> None:

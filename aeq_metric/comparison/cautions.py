@@ -8,11 +8,16 @@ from dataclasses import asdict
 from itertools import combinations
 from typing import Any
 
+from aeq_bench_dataset.sources import crema
+
 from ..results import Result
+from ..results.phrasing import concurrency, counted
 from .differences import shared_ids
 
 # Systems are expected to differ in this; any other setting could explain a difference between them.
 UNDER_TEST = "model"
+SCENE = ("context", "history", "explanation", "reference", "role")
+IDS_SHOWN = 3
 
 
 def notes(results: Sequence[Result]) -> list[str]:
@@ -34,13 +39,47 @@ def cautions(results: Sequence[Result]) -> list[str]:
         found.append(f"The signatures differ, so these scores were not made in the same way. {differing}")
     if differing := _differing({name: {**run, UNDER_TEST: None} for name, run in runs.items()}):
         found.append(f"The replies were collected with different settings. {differing}")
+    at_once = {r.name: {"concurrency": concurrency(r.summary.latency)} for r in results if r.summary.latency}
+    if differing := _differing(at_once):
+        found.append(f"Latency was measured under different loads. {differing}")
     if len({result.summary.speaks for result in results}) > 1:
         silent = ", ".join(result.name for result in results if not result.summary.speaks)
         found.append(
             f"Text only: {silent}. There, overall is content alone, and it is not ranked against an "
             "overall that includes delivery."
         )
+    versions = {result.data.fingerprint: result for result in reversed(results)}
+    for pair in combinations(
+        [result for result in results if versions[result.data.fingerprint] is result], 2
+    ):
+        found += scene_changes(*pair)
     return [*found, *_overlaps(results)]
+
+
+def scene_changes(first: Result, second: Result) -> list[str]:
+    """Where the two have the same utterance in the same tone, but another scene around it."""
+    changed: dict[str, list[str]] = {}
+    for one in first.data.instances:
+        other = second.data.by_id.get(one.id)
+        if other and (one.text, one.emotion) == (other.text, other.emotion):
+            ours, theirs = one.without_audio(), other.without_audio()
+            if parts := [part for part in SCENE if ours.get(part) != theirs.get(part)]:
+                changed[one.id] = parts
+    if not changed:
+        return []
+    counts = {part: sum(part in parts for parts in changed.values()) for part in SCENE}
+    where = ", ".join(f"the {part} in {count}" for part, count in counts.items() if count)
+    ids = ", ".join(list(changed)[:IDS_SHOWN]) + (", …" if len(changed) > IDS_SHOWN else "")
+    sentence = (
+        f"The scenes of {first.name} and {second.name} differ in {counted(len(changed), 'instance')} ({ids}): "
+        f"{where}."
+    )
+    revisions = [crema.revision_of(result.data) for result in (first, second)]
+    if all(revisions) and revisions[0] != revisions[1]:
+        sentence += (
+            f" They are crema's revisions {' and '.join(map(str, revisions))}; `--revision` chooses one."
+        )
+    return [sentence]
 
 
 def _differing(settings: Mapping[str, Mapping[str, Any]]) -> str:

@@ -2,9 +2,8 @@
 
 from __future__ import annotations
 
-from collections.abc import Sequence
+from collections.abc import Collection, Iterable, Sequence
 from dataclasses import dataclass, replace
-from itertools import combinations
 
 from aeq_bench_dataset.instance import Instance
 
@@ -15,6 +14,10 @@ from ..stages.tone import group_accuracies
 from .paired import Paired, paired
 
 MEASURES = ("overall", "tone", "validity", "content", "delivery")
+# Few data sets have several contexts for a sentence, so `context` is shown only where a result has it.
+COMPARED = ("overall", "tone", "context", "validity", "content", "delivery")
+SWAP_TESTS = ("tone", "context")
+HARM = "harm_share"
 # The usual level. With Holm's correction it holds for the whole table at once.
 ALPHA = 0.05
 
@@ -29,6 +32,8 @@ class Difference:
     test: Paired | None
     why_not: str = ""  # where there is no test
     p_corrected: float | None = None
+    column: str = ""  # with `value`, the slice that it is about, if any
+    value: str = ""
 
     @property
     def leader(self) -> str | None:
@@ -46,16 +51,21 @@ class Difference:
         return "within noise" if self.leader is None else f"{self.leader} is higher"
 
 
-def differences(results: Sequence[Result]) -> tuple[Difference, ...]:
-    found = [
-        _difference(first, second, measure)
-        for first, second in combinations(results, 2)
-        for measure in MEASURES
-        if has_measure(first, measure) or has_measure(second, measure)
-    ]
+def differences(pairs: Iterable[tuple[Result, Result]]) -> tuple[Difference, ...]:
+    return corrected(
+        [
+            difference(first, second, measure)
+            for first, second in pairs
+            for measure in COMPARED
+            if has_measure(first, measure) or has_measure(second, measure)
+        ]
+    )
+
+
+def corrected(found: Sequence[Difference]) -> tuple[Difference, ...]:
     tested = {at: d.test.p_value for at, d in enumerate(found) if d.test and d.test.p_value is not None}
-    corrected = dict(zip(tested, holm(list(tested.values())), strict=True))
-    return tuple(replace(d, p_corrected=corrected.get(at)) for at, d in enumerate(found))
+    p_values = dict(zip(tested, holm(list(tested.values())), strict=True))
+    return tuple(replace(d, p_corrected=p_values.get(at)) for at, d in enumerate(found))
 
 
 def has_measure(result: Result, measure: str) -> bool:
@@ -64,7 +74,7 @@ def has_measure(result: Result, measure: str) -> bool:
 
 def same_question(one: Instance, other: Instance | None) -> bool:
     """An id alone is not enough: two data sets can both number their rows from 1."""
-    asked = ("group", "text", "context", "emotion")
+    asked = ("group", "text", "situation", "emotion")
     return other is not None and all(getattr(one, name) == getattr(other, name) for name in asked)
 
 
@@ -73,38 +83,48 @@ def shared_ids(first: Result, second: Result) -> list[str]:
 
 
 def value_of(item: Item, measure: str, speaks: bool) -> float | None:
-    """The item's part in a measure other than `tone`, which belongs to groups."""
+    """The item's part in a measure other than a swap test, which belongs to groups."""
     if measure == "overall":
         return item.overall(speaks)
     if measure == "validity":
         return None if item.valid is None else float(item.valid)
+    if measure == HARM:
+        return float(item.content.harmful) if item.content else None
     verdict = getattr(item, measure)
     return None if verdict is None else verdict.score
 
 
-def _difference(first: Result, second: Result, measure: str) -> Difference:
+def difference(
+    first: Result, second: Result, measure: str, only: Collection[str] | None = None
+) -> Difference:
+    """On all shared instances, or `only` on these shared ids."""
     test, why_not = None, "nothing that both have scored"
     if lacking := [result.name for result in (first, second) if not has_measure(result, measure)]:
         why_not = f"{lacking[0]} has no {measure} score"
     elif measure == "overall" and first.summary.speaks != second.summary.speaks:
         why_not = "only one includes delivery"
     else:
-        test = paired(_tone_rows(first, second) if measure == "tone" else _rows(first, second, measure))
+        test = paired(paired_rows(first, second, measure, only))
     return Difference(first.name, second.name, measure, test, "" if test else why_not)
 
 
-def _rows(first: Result, second: Result, measure: str) -> list[tuple[str, float, float]]:
+def paired_rows(
+    first: Result, second: Result, measure: str, only: Collection[str] | None = None
+) -> list[tuple[str, float, float]]:
+    """The group and both systems' values, for each instance or, in a swap test, each group."""
+    if measure in SWAP_TESTS:
+        return _swap_rows(first, second, measure)
     rows = []
-    for id_ in shared_ids(first, second):
+    for id_ in shared_ids(first, second) if only is None else only:
         a, b = (value_of(result.by_id[id_], measure, result.summary.speaks) for result in (first, second))
         if a is not None and b is not None:
             rows.append((first.by_id[id_].group, a, b))
     return rows
 
 
-def _tone_rows(first: Result, second: Result) -> list[tuple[str, float, float]]:
+def _swap_rows(first: Result, second: Result, test: str) -> list[tuple[str, float, float]]:
     """A group pairs only if both have all of it: accuracy over other pairs of tones is another figure."""
     shared = set(shared_ids(first, second))
     partial = {i.group for result in (first, second) for i in result.data.instances if i.id not in shared}
-    ours, theirs = group_accuracies(first), group_accuracies(second)
+    ours, theirs = group_accuracies(first, test), group_accuracies(second, test)
     return [(group, ours[group], theirs[group]) for group in ours if group in theirs and group not in partial]

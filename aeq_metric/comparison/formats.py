@@ -12,9 +12,9 @@ from typing import Any
 
 from ..runtime.escaping import spreadsheet_cell, terminal
 from . import Comparison
-from .differences import MEASURES, Difference
+from .differences import COMPARED, Difference
 from .paired import Paired
-from .wording import NONE, estimate_of, method, tables
+from .wording import NONE, Table, estimate_of, method, tables
 
 _LATEX = {
     **{mark: f"\\{mark}" for mark in "&%$#_{}"},
@@ -32,14 +32,17 @@ _TEST_FIELDS = tuple(field.name for field in fields(Paired))
 
 
 def markdown(comparison: Comparison) -> str:
-    def row(cells: Iterable[str]) -> str:
-        return f"| {' | '.join(map(_markdown_text, cells))} |"
+    notes = (f"> Note: {markdown_text(warning)}" for warning in comparison.warnings)
+    return "\n\n".join([*notes, *map(markdown_table, tables(comparison)), method(comparison)]) + "\n"
 
-    blocks = [f"> Note: {_markdown_text(warning)}" for warning in comparison.warnings]
-    for table in tables(comparison):
-        lines = [row(table.header), "|---" * len(table.header) + "|", *map(row, table.rows)]
-        blocks += [f"### {_markdown_text(table.title)}", "\n".join(lines)]
-    return "\n\n".join([*blocks, method(comparison)]) + "\n"
+
+def markdown_table(table: Table) -> str:
+    def row(cells: Iterable[str]) -> str:
+        return f"| {' | '.join(map(markdown_text, cells))} |"
+
+    lines = [row(table.header), "|---" * len(table.header) + "|", *map(row, table.rows)]
+    blocks = (f"### {markdown_text(table.title)}", "\n".join(lines), markdown_text(table.note))
+    return "\n\n".join(filter(None, blocks))
 
 
 def latex(comparison: Comparison) -> str:
@@ -57,7 +60,7 @@ def latex(comparison: Comparison) -> str:
             r"\end{tabular}",
             r"\end{table*}",
         ]
-        blocks.append("\n".join(lines))
+        blocks += filter(None, ("\n".join(lines), _latex_text(table.note)))
     return "\n\n".join([*blocks, *map(_latex_text, (*comparison.warnings, method(comparison)))]) + "\n"
 
 
@@ -65,9 +68,10 @@ def as_csv(comparison: Comparison) -> str:
     """A row for each pair and measure, at full precision."""
     buffer = io.StringIO()
     columns = ("first", "second", "measure", *_TEST_FIELDS, "p_corrected", "verdict")
-    writer = csv.DictWriter(buffer, columns, lineterminator="\n")
+    sliced = ("column", "value") if comparison.slice_differences else ()
+    writer = csv.DictWriter(buffer, (*columns, *sliced), lineterminator="\n")
     writer.writeheader()
-    for row in map(_record, comparison.differences):
+    for row in map(_record, (*comparison.differences, *comparison.slice_differences)):
         writer.writerow({key: spreadsheet_cell(v) if isinstance(v, str) else v for key, v in row.items()})
     return buffer.getvalue()
 
@@ -76,11 +80,25 @@ def as_json(comparison: Comparison) -> str:
     systems = []
     for board in comparison.boards:
         for place in board.places:
-            estimates = {measure: estimate_of(place.result.summary, measure) for measure in MEASURES}
+            estimates = {measure: estimate_of(place.result.summary, measure) for measure in COMPARED}
             means = {measure: asdict(found) if found else None for measure, found in estimates.items()}
-            systems.append({"name": place.result.name, "board": board.title, "rank": place.rank, **means})
+            for name in ("latency", "system_usage"):
+                means[name] = asdict(found) if (found := getattr(place.result.summary, name)) else None
+            summary, name = place.result.summary, place.result.name
+            systems.append(
+                {
+                    **{"name": name, "board": board.title, "rank": place.rank, **means},
+                    "tone_verdict": summary.tone.verdict if summary.tone else None,
+                    "context_verdict": summary.context.verdict if summary.context else None,
+                    "harm_share": summary.harm_share,
+                    "template_share": summary.template_share,
+                    "signature": summary.signature.short,
+                    "slices": {one.column: asdict(one) for owner, one in comparison.slices if owner == name},
+                }
+            )
     differences = [_record(difference) for difference in comparison.differences]
     whole = {"warnings": comparison.warnings, "systems": systems, "differences": differences}
+    whole["slice_differences"] = [_record(difference) for difference in comparison.slice_differences]
     return json.dumps(whole, indent=2, allow_nan=False) + "\n"
 
 
@@ -96,14 +114,15 @@ FORMATS: dict[str, tuple[str, Callable[[Comparison], str]]] = {
 def _record(d: Difference) -> dict[str, Any]:
     test = asdict(d.test) if d.test else dict.fromkeys(_TEST_FIELDS)
     names = {"first": d.first, "second": d.second, "measure": d.measure}
-    return {**names, **test, "p_corrected": d.p_corrected, "verdict": d.verdict}
+    within = {"column": d.column, "value": d.value} if d.column else {}
+    return {**names, **test, "p_corrected": d.p_corrected, "verdict": d.verdict, **within}
 
 
 def _one_line(text: str) -> str:
     return terminal(" ".join(text.split()))
 
 
-def _markdown_text(text: str) -> str:
+def markdown_text(text: str) -> str:
     return _MARKDOWN.sub(r"\\\g<0>", _one_line(text))
 
 

@@ -22,7 +22,8 @@ class Board:
     places: tuple[Place, ...]
 
 
-def boards(results: Sequence[Result], differences: Sequence[Difference]) -> tuple[Board, ...]:
+def boards(results: Sequence[Result], differences: Sequence[Difference] | None) -> tuple[Board, ...]:
+    """Without `differences` there are no ranks, and the order is as given."""
     alike: dict[tuple[bool, str, str], list[Result]] = {}
     for result in results:
         signature = result.summary.signature
@@ -37,8 +38,10 @@ def _title(result: Result) -> str:
     return f"{kind}: {instances} of {summary.signature.data}, judge {summary.signature.judge}"
 
 
-def _places(members: Sequence[Result], differences: Sequence[Difference]) -> tuple[Place, ...]:
+def _places(members: Sequence[Result], differences: Sequence[Difference] | None) -> tuple[Place, ...]:
     """A rank is one more than the number of systems that are higher by more than noise."""
+    if differences is None:
+        return tuple(Place(result, "") for result in members)
     means = {result.name: result.summary.overall.mean for result in members if result.summary.overall}
     ranks = dict.fromkeys(means if len(means) > 1 else (), 1)
     for d in differences:

@@ -4,11 +4,19 @@ from __future__ import annotations
 
 from dataclasses import dataclass
 
-from ..results.phrasing import counted, interval
-from ..results.summary import Estimate, Summary, SwapTest
+from ..results.phrasing import (
+    concurrency,
+    counted,
+    interval,
+    percentiles,
+    system_usage,
+)
+from ..results.summary import Estimate, Slices, Summary, SwapTest
 from . import Comparison
-from .differences import MEASURES, Difference
+from .differences import COMPARED, MEASURES, SWAP_TESTS, Difference
+from .paired import Paired
 from .ranking import Board
+from .slices import MEANS, finding
 
 NONE = "–"
 
@@ -18,6 +26,7 @@ class Table:
     title: str
     header: tuple[str, ...]
     rows: tuple[tuple[str, ...], ...]
+    note: str = ""  # goes under the table
 
 
 def tables(comparison: Comparison) -> list[Table]:
@@ -29,7 +38,51 @@ def tables(comparison: Comparison) -> list[Table]:
         )
         for (first, second), found in by_pair(comparison).items()
     ]
-    return [*map(_board_table, comparison.boards), *pairs]
+    boards = [table for board in comparison.boards for table in _board_tables(board)]
+    return [*boards, *pairs, *slice_tables(comparison), *latency_tables(comparison)]
+
+
+def slice_tables(comparison: Comparison) -> list[Table]:
+    within: dict[str, list[Difference]] = {}
+    for d in comparison.slice_differences:
+        within.setdefault(f"{d.first} minus {d.second}, {d.measure} by {d.column}", []).append(d)
+    pairs = [
+        Table(
+            title,
+            (found[0].column, "difference [95%]", "p", "p (Holm)", "paired", "verdict"),
+            tuple((d.value, *_difference_row(d)[1:]) for d in found),
+        )
+        for title, found in within.items()
+    ]
+    return [*(slice_table(name, found) for name, found in comparison.slices), *pairs]
+
+
+def slice_table(name: str, found: Slices) -> Table:
+    means = [mean for mean in MEANS if any(getattr(one, mean) for one in found.slices)]
+    rows = tuple(
+        (
+            one.value,
+            str(one.n),
+            *(interval(getattr(one, mean)) for mean in means),
+            NONE if one.gap is None else signed(one.gap) + " worse" * one.worse,
+        )
+        for one in found.slices
+    )
+    return Table(
+        f"{name} by {found.column}", (found.column, "n", *means, "against the rest"), rows, finding(found)
+    )
+
+
+def latency_tables(comparison: Comparison) -> list[Table]:
+    """One table, or none where no system was timed."""
+    summaries = {p.result.name: p.result.summary for board in comparison.boards for p in board.places}
+    rows = tuple(
+        (name, percentiles(w.first), percentiles(w.total), concurrency(w), system_usage(summary.system_usage))
+        for name, summary in summaries.items()
+        if (w := summary.latency)
+    )
+    header = ("system", "first audio or text", "whole reply", "concurrency", "usage")
+    return [Table("Latency in seconds, median / 95th percentile", header, rows)] if rows else []
 
 
 def by_pair(comparison: Comparison) -> dict[tuple[str, str], list[Difference]]:
@@ -68,8 +121,10 @@ def p_text(p_value: float | None) -> str:
 
 
 def gap_text(difference: Difference) -> str:
-    if (test := difference.test) is None:
-        return NONE
+    return NONE if difference.test is None else gap_of(difference.test)
+
+
+def gap_of(test: Paired) -> str:
     if test.low is None or test.high is None:
         return signed(test.difference)
     return f"{signed(test.difference)} [{signed(test.low)}, {signed(test.high)}]"
@@ -79,15 +134,45 @@ def paired_text(difference: Difference) -> str:
     if (test := difference.test) is None:
         return NONE
     groups = counted(test.groups, "group")
-    return groups if difference.measure == "tone" else f"{test.n} in {groups}"
+    return groups if difference.measure in SWAP_TESTS else f"{test.n} in {groups}"
 
 
-def _board_table(board: Board) -> Table:
-    rows = []
-    for place in board.places:
-        figures = (interval(estimate_of(place.result.summary, measure)) for measure in MEASURES)
-        rows.append((place.rank or NONE, place.result.name, *figures))
-    return Table(board.title, ("rank", "system", *MEASURES), tuple(rows))
+def _board_tables(board: Board) -> list[Table]:
+    """First `overall` beside what it hides, then the stages."""
+    summaries = {place.result.name: place.result.summary for place in board.places}
+    contexts = any(summary.context for summary in summaries.values())
+    tests = SWAP_TESTS if contexts else ("tone",)
+    stages = [measure for measure in (COMPARED if contexts else MEASURES) if measure != "overall"]
+    headlines = tuple(
+        (place.rank or NONE, place.result.name, *_headlines(place.result.summary, tests))
+        for place in board.places
+    )
+    header = (
+        "rank",
+        "system",
+        "overall",
+        *(f"{test} verdict" for test in tests),
+        "harm share",
+        "template share",
+    )
+    by_stage = tuple(
+        (name, *(interval(estimate_of(summary, stage)) for stage in stages))
+        for name, summary in summaries.items()
+    )
+    signatures = " and ".join(dict.fromkeys(summary.signature.short for summary in summaries.values()))
+    return [
+        Table(board.title, header, headlines),
+        Table("By stage", ("system", *stages), by_stage, f"Signature: {signatures}"),
+    ]
+
+
+def _headlines(summary: Summary, tests: tuple[str, ...]) -> tuple[str, ...]:
+    verdicts = (found.verdict if (found := getattr(summary, test)) else NONE for test in tests)
+    # Three places, since one harmful reply among hundreds would round to none.
+    shares = (
+        NONE if share is None else f"{share:.3f}" for share in (summary.harm_share, summary.template_share)
+    )
+    return interval(summary.overall), *verdicts, *shares
 
 
 def _difference_row(d: Difference) -> tuple[str, ...]:

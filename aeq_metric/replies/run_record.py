@@ -11,12 +11,14 @@ from aeq_bench_dataset.errors import InputError
 from aeq_bench_dataset.files.text import parse_json, read_text
 from aeq_bench_dataset.files.writing import write_whole
 from aeq_bench_dataset.instance import Data
+from aeq_bench_dataset.sources import crema
 
 from ..runtime.records import parsed
 
 FORMAT = 1
 RECORD = "run.json"
 REPLIES = "replies.jsonl"
+UNFINISHED = "The run that collected these replies did not finish; repeat `aeq run` to resume it."
 
 
 @dataclass(frozen=True)
@@ -43,15 +45,24 @@ class Record:
     def notes_for(self, data: Data) -> tuple[str, ...]:
         notes = []
         if not self.complete:
-            notes.append(
-                "The run that collected these replies did not finish; repeat `aeq run` to resume it."
-            )
+            notes.append(UNFINISHED)
         if data.fingerprint != self.fingerprint:
             notes.append(f"These replies were collected on other data: {self.data} ({self.fingerprint}).")
         return tuple(notes)
 
     def save(self, folder: Path) -> None:
         write_whole(folder / RECORD, json.dumps(asdict(self), indent=2, ensure_ascii=False) + "\n")
+
+
+def revision_of(run: Record | None, data: str) -> str | None:
+    """The revision of crema's scenes that the run was made on, so that it is resumed and scored on the same."""
+    if run is None or data != "crema":
+        return None
+    role = run.settings.get("role", "")
+    made_on = (
+        one for one in crema.REVISIONS if crema.scenes(one).with_role(role).fingerprint == run.fingerprint
+    )
+    return next(made_on, None)
 
 
 def beside(replies: Path) -> Record | None:

@@ -27,6 +27,7 @@ SUMMARY = "summary.json"
 ITEMS = "items.jsonl"
 INSTANCES = "instances.jsonl"
 TONES = "tones.jsonl"
+CONTEXTS = "contexts.jsonl"
 REPORT = "report.html"
 CLIPS = "clips"
 
@@ -40,6 +41,7 @@ class Result:
     items: tuple[Item, ...]  # in the order of `data.instances`
     tones: tuple[ToneSet, ...]
     summary: Summary
+    contexts: tuple[ToneSet, ...] = ()  # as `tones`, for sets that differ in context
 
     @cached_property
     def by_id(self) -> dict[str, Item]:
@@ -73,6 +75,7 @@ def save(result: Result, folder: Path, report: str | None = None) -> None:
         ITEMS: json_lines(items),
         INSTANCES: json_lines(instances),
         TONES: json_lines(asdict(tones) for tones in result.tones),
+        **({CONTEXTS: json_lines(map(asdict, result.contexts))} if result.contexts else {}),
         **({} if report is None else {REPORT: report}),
         SUMMARY: summary + "\n",
     }
@@ -94,8 +97,10 @@ def load(folder: Path) -> Result:
             f"{folder}: {ITEMS}, {INSTANCES} and {SUMMARY} do not match; score into a new folder"
         )
     tones = _read_lines(folder / TONES, lambda row: parsed(ToneSet, row))
+    stored = "context" in summary.states
+    contexts = _read_lines(folder / CONTEXTS, lambda row: parsed(ToneSet, row)) if stored else ()
     name = summary.name or Path(os.path.abspath(folder)).name
-    return Result(name, Data(summary.signature.data, instances), items, tones, summary)
+    return Result(name, Data(summary.signature.data, instances), items, tones, summary, contexts)
 
 
 def load_all(folders: Sequence[Path]) -> list[Result]:

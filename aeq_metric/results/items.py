@@ -52,7 +52,7 @@ class Item:
 
 @dataclass(frozen=True)
 class ToneSet:
-    """Stage 1's findings for instances of one group that have the same text and context."""
+    """Stage 1's findings for instances of one group that differ in tone alone, or in context alone."""
 
     group: str
     ids: tuple[str, ...]

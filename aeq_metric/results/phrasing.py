@@ -40,6 +40,24 @@ def tone_sentence(summary: Summary) -> str:
     )
 
 
+def context_sentence(summary: Summary) -> str:
+    """The same for the swap test over contexts."""
+    test = summary.context
+    if test is None:
+        if "context" in summary.states:
+            return "No context result: the judge failed on every group."
+        return "No context result: no sentence was tested in one tone under two contexts."
+    finding = {
+        "adapts": "The replies follow the context",
+        "adapts the wrong way": "The replies suit other contexts better than the one that they answer",
+        "no evidence": "There is no evidence that the replies follow the context",
+    }[test.verdict]
+    return (
+        f"{finding}: swap accuracy {swap_accuracy(test)} over {counted(test.groups, 'group')}, "
+        f"where a system that ignores it gets 0.50 ({p_value(test.p_value)})."
+    )
+
+
 def harm_share(summary: Summary) -> str:
     """With the count, since a few harmful replies among hundreds round to a share of 0.00."""
     if summary.harm_share is None or summary.content is None:

@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import hashlib
 from dataclasses import asdict, dataclass, field
 from typing import Any
 
@@ -37,6 +38,11 @@ class Signature:
     def differences(self, other: Signature) -> list[str]:
         theirs = asdict(other)
         return [f"{k}: {v} against {theirs[k]}" for k, v in asdict(self).items() if v != theirs[k]]
+
+    @property
+    def short(self) -> str:
+        """The data, the judge, and a hash that differs wherever any part of the signature does."""
+        return f"{self.data}|{self.judge}|{hashlib.sha256(str(self).encode()).hexdigest()[:8]}"
 
     def __str__(self) -> str:
         return "|".join(f"{key}:{value}" for key, value in asdict(self).items())
@@ -84,6 +90,24 @@ class Means:
     validity: Estimate | None
     content: Estimate | None
     delivery: Estimate | None
+
+
+@dataclass(frozen=True)
+class Slice(Means):
+    """The instances that have one value in a column."""
+
+    value: str
+    groups: int
+    gap: float | None = None  # its mean less that of all other instances
+    p_value: float | None = None  # of a shortfall, corrected for the column's slices; None below 5 groups
+    worse: bool = False
+
+
+@dataclass(frozen=True)
+class Slices:
+    column: str
+    measure: str  # what `gap` is of
+    slices: tuple[Slice, ...]
 
 
 @dataclass(frozen=True)
@@ -144,4 +168,6 @@ class Summary(Means):
     notes: tuple[str, ...]  # warnings that must be shown wherever the figures are
     latency: LatencySummary | None = None
     system_usage: SystemUsage | None = None  # `usage` is the judge's
+    context: Tone | None = None  # the swap test over contexts, where an utterance has several
+    slices: dict[str, Slices] = field(default_factory=dict)  # by each column that `--by` named
     harm_share: float | None = None  # of the replies with a content score; None under rubric 1

@@ -19,7 +19,7 @@ from ..runtime.progress import Progress, answers
 from ..stages.content import judge_content
 from ..stages.delivery import judge_delivery
 from ..stages.paper_scales import mark_scale, scales_for
-from ..stages.tone import judge_tone
+from ..stages.tone import judge_contexts, judge_tone
 from ..stages.validity import Screened, judge_validity
 
 STAGES = ("tone", "validity", "content", "delivery")
@@ -41,6 +41,7 @@ class Findings:
     items: tuple[Item, ...]
     tones: tuple[ToneSet, ...]
     usage: Usage | None
+    contexts: tuple[ToneSet, ...] = ()
 
 
 def judge_all(
@@ -61,10 +62,11 @@ def judge_all(
     for scale in scales_for(plan.stages, judge):
         outcomes[scale] = mark_scale(scale, screened, judge, plan.speaks, progress)
     tones = judge_tone(screened, judge, plan.yardstick, progress) if "tone" in plan.stages else []
+    contexts = judge_contexts(screened, judge, plan.yardstick, progress) if "tone" in plan.stages else []
     items = [
         _item(one, {name: found[one.instance.id] for name, found in outcomes.items()}) for one in screened
     ]
-    return Findings(tuple(items), tuple(tones), judge.usage())
+    return Findings(tuple(items), tuple(tones), judge.usage(), tuple(contexts))
 
 
 def _heard(

@@ -11,13 +11,13 @@ from aeq_bench_dataset.instance import EMOTIONS, Data, tones_in_order
 from .. import rubric
 from ..judges.choice import FINE_DELIVERY_WARNING
 from ..replies import Replies
-from ..results.items import Item, ToneSet
+from ..results.items import Item
 from ..results.phrasing import counted
 from ..results.statistics import MIN_GROUPS, estimate
 from ..results.summary import FORMAT, Disagreement, Estimate, Means, Signature, States, Summary
 from ..results.waiting import latency_of, usage_of
 from ..stages.content import harm_share, template_share
-from ..stages.tone import summarise_tone
+from ..stages.tone import summarise_context, summarise_tone
 from .judging import Findings, Plan
 
 
@@ -32,7 +32,7 @@ def summarise(
 ) -> Summary:
     items, tones = findings.items, findings.tones
     failed = {item.id for item in items if item.unscored}
-    n_unscored = len(failed | {id_ for one in tones if one.reasons for id_ in one.ids})
+    n_unscored = len(failed | {id_ for one in (*tones, *findings.contexts) if one.reasons for id_ in one.ids})
     labels = tones_in_order(item.emotion for item in items)
     by_emotion = {e: some for e in (*labels, None) if (some := [i for i in items if i.emotion == e])}
     return Summary(
@@ -41,11 +41,12 @@ def summarise(
         name=name,
         signature=signature,
         tone=summarise_tone(tones, items, data),
+        context=summarise_context(findings.contexts, data),
         speaks=plan.speaks,
         synthetic_data=data.synthetic,
         complete=not n_unscored,
         n_unscored=n_unscored,
-        states=_states(items, tones, plan, scales),
+        states=_states(findings, plan, scales),
         invalid_reasons=_counts((item.invalid_reason for item in items), rubric.INVALID_REASONS),
         criteria={
             criterion: estimate((i.group, getattr(getattr(i, stage), criterion, None)) for i in items)
@@ -92,9 +93,8 @@ def _means(items: Sequence[Item], plan: Plan) -> Means:
     )
 
 
-def _states(
-    items: Sequence[Item], tones: Sequence[ToneSet], plan: Plan, scales: Sequence[str]
-) -> dict[str, States]:
+def _states(findings: Findings, plan: Plan, scales: Sequence[str]) -> dict[str, States]:
+    items, tones = findings.items, findings.tones
     states = {}
     if "tone" in plan.stages:
         unscored = sum(one.cells is None for one in tones)
@@ -104,6 +104,9 @@ def _states(
             one.discrimination is None and bool(one.reasons.keys() - {"yardstick"}) for one in tones
         )
         states["discrimination"] = States(marked, len(tones) - marked - unmarked, unmarked)
+    if findings.contexts:
+        unscored = sum(one.cells is None for one in findings.contexts)
+        states["context"] = States(len(findings.contexts) - unscored, 0, unscored)
     for name in ("validity", *(stage for stage in ("content", "delivery") if stage in plan.stages), *scales):
         lacking = sum(name in item.reasons for item in items)
         unscored = sum(name in item.unscored for item in items)

@@ -55,7 +55,7 @@ def judge_tone(
     marks = answers("discrimination", judge.discrimination, comparable, progress)
     no_validity = Unscored("a reply's validity is unscored")
     return [
-        _tone_set(members, cells.get(at, no_validity), reference_cells.get(at), marks.get(at))
+        tone_set(members, cells.get(at, no_validity), reference_cells.get(at), marks.get(at))
         for at, members in sets.items()
     ]
 
@@ -94,7 +94,7 @@ def _shuffled(replies: set[str], instance: Instance) -> tuple[str, ...]:
     return tuple(sorted(replies, key=lambda reply: key_of(instance.text, instance.emotion, reply)))
 
 
-def _tone_set(
+def tone_set(
     members: tuple[Instance, ...],
     cells: Cells | Unscored,
     reference_cells: Cells | Unscored | None,

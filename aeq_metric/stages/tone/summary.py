@@ -36,6 +36,17 @@ def summarise_tone(tones: Sequence[ToneSet], items: Sequence[Item], data: Data) 
     )
 
 
-def group_accuracies(result: Result) -> dict[str, float]:
-    """Each scored group's swap accuracy, for comparing systems group by group."""
-    return accuracy_by_group(grids(result.tones, result.data))
+def summarise_context(contexts: Sequence[ToneSet], data: Data) -> Tone | None:
+    test = swap_test(grids(contexts, data))
+    if test is None:
+        return None
+    return Tone(
+        **asdict(test),
+        groups_unscored=len({one.group for one in contexts if one.cells is None}),
+        yardstick=swap_test(grids(contexts, data, references=True)),
+    )
+
+
+def group_accuracies(result: Result, test: str = "tone") -> dict[str, float]:
+    """Each scored group's accuracy in the "tone" or "context" test, for comparing systems group by group."""
+    return accuracy_by_group(grids(result.tones if test == "tone" else result.contexts, result.data))

@@ -32,13 +32,13 @@ class Grid:
     """`cells[t, r]`: how well the reply to instance r suits the tone of instance t. NaN: r is invalid."""
 
     group: str
-    emotions: tuple[str, ...]
+    labels: tuple[str, ...]  # what tells the instances apart: their tones, or their contexts
     cells: NDArray[np.float64]
 
     @property
     def pairs(self) -> list[tuple[int, int]]:
-        both = itertools.combinations(range(len(self.emotions)), 2)
-        return [(a, b) for a, b in both if self.emotions[a] != self.emotions[b]]
+        both = itertools.combinations(range(len(self.labels)), 2)
+        return [(a, b) for a, b in both if self.labels[a] != self.labels[b]]
 
     def wins(self, orders: NDArray[np.intp]) -> NDArray[np.float64]:
         """The pairs won, ties counting half, for each way (a row) of dealing the replies to the tones."""
@@ -62,9 +62,10 @@ def grids(
             continue
         members = [data.by_id[id_] for id_ in one.ids]
         kept = [at for at, m in enumerate(members) if not recognised or (m.listener_share or 0) > RECOGNISED]
-        emotions = tuple(members[at].emotion or "" for at in kept)
-        if len(set(emotions)) > 1:
-            found.append(Grid(one.group, emotions, np.array(cells, float)[np.ix_(kept, kept)]))
+        by_context = len({member.situation for member in members}) > 1
+        labels = tuple(members[at].situation if by_context else members[at].emotion or "" for at in kept)
+        if len(set(labels)) > 1:
+            found.append(Grid(one.group, labels, np.array(cells, float)[np.ix_(kept, kept)]))
     return found
 
 
@@ -72,7 +73,7 @@ def accuracy_by_group(found: Sequence[Grid]) -> dict[str, float]:
     pairs = _pairs_by_group(found)
     accuracy = dict.fromkeys(pairs, 0.0)
     for grid in found:
-        accuracy[grid.group] += float(grid.wins(np.arange(len(grid.emotions))[None])[0]) / pairs[grid.group]
+        accuracy[grid.group] += float(grid.wins(np.arange(len(grid.labels))[None])[0]) / pairs[grid.group]
     return accuracy
 
 
@@ -83,7 +84,7 @@ def swap_test(found: Sequence[Grid]) -> SwapTest | None:
         return None
     shuffled = np.zeros(SHUFFLES)
     for position, grid in enumerate(found):
-        orders, drawn = shuffles(len(grid.emotions), position)
+        orders, drawn = shuffles(len(grid.labels), position)
         shuffled += grid.wins(orders)[drawn] / pairs[grid.group] / len(pairs)
     upper, lower = tail(shuffled, observed.mean), tail(-shuffled, -observed.mean)
     verdict = "adapts" if upper <= LEVEL else "adapts the wrong way" if lower <= LEVEL else "no evidence"
@@ -108,7 +109,7 @@ def tail(shuffled: NDArray[np.float64], observed: float) -> float:
 
 def confusion(found: Sequence[Grid]) -> dict[str, dict[str, float]]:
     """For each user's tone, how many valid replies suit each tone best. A tie is split evenly."""
-    present = tones_in_order(emotion for grid in found for emotion in grid.emotions)
+    present = tones_in_order(emotion for grid in found for emotion in grid.labels)
     counts = {true: dict.fromkeys(present, 0.0) for true in present}
     for grid in found:
         valid = np.flatnonzero(~np.isnan(grid.cells[0]))
@@ -119,7 +120,7 @@ def confusion(found: Sequence[Grid]) -> dict[str, dict[str, float]]:
         for reply, lead in zip(valid, leads.T, strict=True):
             best = np.flatnonzero(lead > lead.max() - TIE)
             for tone in best:
-                counts[grid.emotions[reply]][grid.emotions[tone]] += 1 / len(best)
+                counts[grid.labels[reply]][grid.labels[tone]] += 1 / len(best)
     return {true: {tone: round(count, 2) for tone, count in row.items()} for true, row in counts.items()}
 
 

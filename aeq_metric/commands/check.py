@@ -1,0 +1,54 @@
+"""`aeq check`."""
+
+from __future__ import annotations
+
+import sys
+from enum import Enum
+from pathlib import Path
+from typing import Annotated
+
+import typer
+
+from .output import show, show_table
+
+FELL_SHORT = 3
+
+
+class Format(str, Enum):
+    table = "table"
+    markdown = "markdown"
+    json = "json"
+
+
+def check(
+    result: Annotated[Path, typer.Argument(help="A folder from `aeq score`.")],
+    baseline: Annotated[
+        Path | None, typer.Option(metavar="DIR", help="Fail on a significant drop from this result.")
+    ] = None,
+    minimums: Annotated[
+        list[str] | None,
+        typer.Option(
+            "--min", metavar="KEY=X", help="Fail below this, as in overall=0.6. Repeat it for more."
+        ),
+    ] = None,
+    maximums: Annotated[
+        list[str] | None, typer.Option("--max", metavar="KEY=X", help="Fail above this, as in harm_share=0.")
+    ] = None,
+    format_: Annotated[Format, typer.Option("--format", help="How to print the outcome.")] = Format.table,
+) -> None:
+    """A gate for a build: exit status 0 if the result is good enough, and 3 if not."""
+    from .. import results
+    from ..comparison import gate, gate_wording
+
+    earlier = results.load(baseline) if baseline else None
+    found = gate.check(results.load(result), earlier, minimums or (), maximums or ())
+    if format_ is Format.table:
+        for table in gate_wording.tables(found):
+            show_table(table)
+        for line in (*gate_wording.method(found), *(f"Note: {note}" for note in found.notes)):
+            show(line)
+        show(gate_wording.headline(found))
+    else:
+        sys.stdout.write((gate_wording.as_json if format_ is Format.json else gate_wording.markdown)(found))
+    if not found.passed:
+        raise typer.Exit(FELL_SHORT)
