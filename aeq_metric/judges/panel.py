@@ -105,7 +105,10 @@ def _content(verdicts: dict[str, Content]) -> Content:
 def _delivery(verdicts: dict[str, Delivery]) -> Delivery:
     fit, congruence, intensity, prosody = _means(verdicts, DELIVERY_CRITERIA).values()
     scores = {name: verdict.score for name, verdict in verdicts.items()}
-    return Delivery(fit, congruence, intensity, prosody, _evidence(verdicts), panel=scores)
+    given = [one.expressiveness for one in verdicts.values() if one.expressiveness is not None]
+    alive = fmean(given) if given else None
+    evidence = _evidence(verdicts)
+    return Delivery(fit, congruence, intensity, prosody, evidence, panel=scores, expressiveness=alive)
 
 
 def _cells(verdicts: dict[str, tuple[float, ...]]) -> tuple[float, ...]:

@@ -64,6 +64,8 @@ class Delivery:
     voice: dict[str, float] = field(default_factory=dict)
     measures: dict[str, float] = field(default_factory=dict)
     panel: dict[str, float] = field(default_factory=dict)
+    # How alive the voice is: 0.5 for usual machine speech, 1 for a person. None where the judge does not say.
+    expressiveness: float | None = None
 
     @property
     def score(self) -> float:
