@@ -3,6 +3,7 @@
 import contextlib
 import io
 import json
+import re
 import subprocess
 import sys
 import warnings
@@ -52,6 +53,11 @@ def read_lines(path):
 
 
 def files_of(folder):
-    """Every visible file's bytes, to compare two folders or one with itself."""
+    """Every visible file's bytes, to compare two folders or one with itself. No two runs wait alike."""
     found = (path for path in folder.rglob("*") if path.is_file() and not path.name.startswith("."))
-    return {path.relative_to(folder).as_posix(): path.read_bytes() for path in found}
+    return {path.relative_to(folder).as_posix(): untimed(path) for path in found}
+
+
+def untimed(path):
+    content = path.read_bytes()
+    return re.sub(rb'"latency": \{[^}]*\}, ', b"", content) if path.name == "replies.jsonl" else content

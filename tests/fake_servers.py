@@ -69,7 +69,8 @@ def verdict(body, **chosen):
 class Server:
     """A context manager. `reply(body)` gives the words; `faults` befall the next requests, one each.
 
-    A fault is a `Refusal`, "stall", "drop", "html", "cut" (mid-body), "cut cleanly" or "error event".
+    A fault is a `Refusal`, "stall", "drop", "html", "cut" (mid-body), "cut cleanly", "error event",
+    "trickle" (white space for ever), or a status with the JSON to send.
     """
 
     dialect = None
@@ -108,6 +109,9 @@ class Server:
             soundfile.read(io.BytesIO(base64.b64decode(data, validate=True)))
         except (ValueError, soundfile.SoundFileError):
             raise Refusal(400, "The data provided for 'input_audio' is not of valid wav format.") from None
+
+    def error(self, refusal):
+        return {"error": {"message": refusal.message, "code": refusal.code}}
 
     def speaks(self, body):
         return self.can_speak and "audio" in body.get("modalities", ())
@@ -249,7 +253,19 @@ class DashScope(Server):
         return [*written, *(_delta(audio={"data": piece}) for piece in slices), end]
 
 
-SERVERS = (OpenAI, Vllm, LlamaCpp, VllmOmni, DashScope)
+class Gemini(Server):
+    dialect = "gemini"
+
+    def check(self, body):
+        super().check(body)
+        if "seed" in body:
+            raise Refusal(400, 'Invalid JSON payload received. Unknown name "seed": Cannot find field.')
+
+    def error(self, refusal):
+        return [{"error": {"code": refusal.status, "message": refusal.message, "status": "INVALID_ARGUMENT"}}]
+
+
+SERVERS = (OpenAI, Vllm, LlamaCpp, VllmOmni, DashScope, Gemini)
 
 
 def _delta(finish_reason=None, **delta):
@@ -285,10 +301,15 @@ class _Handler(BaseHTTPRequestHandler):
                 server.running -= 1
 
         if isinstance(fault, Refusal):
-            error = json.dumps({"error": {"message": fault.message, "code": fault.code}})
-            self._send(fault.status, "application/json", error, fault.headers)
+            self._send(fault.status, "application/json", json.dumps(server.error(fault)), fault.headers)
         elif fault in ("stall", "drop"):
             self.close_connection = fault == "drop" or server.closing.wait()
+        elif isinstance(fault, tuple):
+            self._send(fault[0], "application/json", json.dumps(fault[1]))
+        elif fault == "trickle":
+            self.wfile.write(b"HTTP/1.1 200 OK\r\nContent-Type: application/json\r\n\r\n")
+            while not server.closing.wait(0.05):
+                self.wfile.write(b" ")
         elif fault == "html":
             self._send(200, "text/html", "<html>Sign in</html>")
         else:

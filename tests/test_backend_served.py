@@ -1,5 +1,6 @@
 """`openai:` against a strict server of each dialect, on loopback."""
 
+import asyncio
 import base64
 import threading
 import time
@@ -27,12 +28,13 @@ from fake_servers import (
 
 from aeq_bench_dataset.errors import InputError
 from aeq_bench_dataset.files.audio import Clip
-from aeq_metric.backends import connect, served
+from aeq_metric.backends import connect, retries
 from aeq_metric.backends.completions import read_stream, read_whole
 from aeq_metric.backends.conversation import QWEN_SPEAKING_PROMPT
 from aeq_metric.backends.dialects import DIALECTS, body_of, dialect_for
+from aeq_metric.backends.faults import retry_after
 from aeq_metric.backends.protocol import Answer, Connection, Failure, Message, Request
-from aeq_metric.backends.retries import retry_after
+from aeq_metric.runtime.measures import Stopwatch
 
 KEY = "sk-test-5f2c9a7e1b"
 CLIP = Clip.from_array(0.3 * np.sin(np.arange(44_100) / 20), 44_100)
@@ -42,7 +44,7 @@ SPEAKING = [(OpenAI, False), (OpenAI, True), (VllmOmni, False), (VllmOmni, True)
 @pytest.fixture(autouse=True)
 def _own_key_and_short_waits(monkeypatch):
     monkeypatch.setenv("OPENAI_API_KEY", KEY)
-    monkeypatch.setattr(served, "FIRST_WAIT", 0.001)
+    monkeypatch.setattr(retries, "FIRST_WAIT", 0.001)
 
 
 def request(*parts, **settings):
@@ -179,7 +181,7 @@ def test_a_dead_server_is_not_retried_for_every_request():
     with Vllm(faults=[Refusal(503, "Down")] * 1000) as server:
         outcomes = ask(server, [request("Hi")] * 30, concurrency=1, retries=2)
     assert {type(outcome) for outcome in outcomes} == {Failure}
-    assert len(server.requests) == 30 + 2 * served.FAILURES_TO_STOP_RETRYING
+    assert len(server.requests) == 30 + 2 * retries.FAILURES_TO_STOP_RETRYING
 
 
 def test_requests_run_together_up_to_the_limit_and_are_drawn_as_needed():
@@ -197,7 +199,7 @@ def test_requests_run_together_up_to_the_limit_and_are_drawn_as_needed():
     with Vllm(reply) as server:
         answers = model_at(server, concurrency=4).answer(requests())
         first = next(answers)
-        assert len(drawn) == 6
+        assert len(drawn) == 5
         assert {at: answer.text for at, answer in [first, *answers]} == {at: str(at) for at in range(12)}
     assert server.most_at_once == 4
 
@@ -228,7 +230,7 @@ def test_a_server_that_refuses_everything_stops_the_run():
         pytest.raises(InputError, match="Odd field"),
     ):
         ask(server, [request()] * 20, concurrency=1)
-    assert len(server.requests) == served.REFUSALS_TO_STOP
+    assert len(server.requests) == retries.REFUSALS_TO_STOP
 
 
 def test_requests_that_are_too_long_fail_alone_and_are_not_retried():
@@ -305,5 +307,7 @@ def test_an_answer_says_when_it_ran_into_the_limit_or_was_a_refusal():
 
 
 def test_a_stream_of_words_may_end_without_done():
-    lines = ['data: {"choices": [{"delta": {"content": "Hi"}, "finish_reason": "stop"}]}']
-    assert read_stream(lines, speech=False).answer() == Answer("Hi")
+    async def lines():
+        yield 'data: {"choices": [{"delta": {"content": "Hi"}, "finish_reason": "stop"}]}'
+
+    assert asyncio.run(read_stream(lines(), Stopwatch(), speech=False)).answer() == Answer("Hi")

@@ -8,6 +8,7 @@ import threading
 from pathlib import Path
 
 import pytest
+from command_line import untimed
 from fake_servers import (
     MODEL,
     VOICE,
@@ -83,7 +84,7 @@ def lines_of(path):
 
 
 def files_in(folder):
-    return {file.relative_to(folder): file.read_bytes() for file in folder.rglob("*") if file.is_file()}
+    return {file.relative_to(folder): untimed(file) for file in folder.rglob("*") if file.is_file()}
 
 
 def test_a_speaking_model_is_run_through_faults_and_told_nothing_of_the_tone(tmp_path):

@@ -5,7 +5,7 @@ from __future__ import annotations
 import base64
 import json
 import re
-from collections.abc import Iterable
+from collections.abc import AsyncIterable
 from dataclasses import dataclass, field
 from itertools import pairwise
 from typing import Any
@@ -14,15 +14,15 @@ import numpy as np
 
 from aeq_bench_dataset.files.audio import Clip, pcm_wav
 
+from ..runtime.measures import Latency, Stopwatch
+from .faults import Fault, Reported
+from .pcm import clip_of
 from .protocol import Answer
 
-# Of speech that comes without a header: OpenAI's `pcm16`, and all that DashScope streams.
-PCM_RATE = 24_000
 _CONTAINERS = (b"RIFF", b"fLaC", b"OggS", b"ID3")
-
-
-class Broken(Exception):
-    """What came is not a whole completion."""
+# Finish reasons of a generation that broke off, as OpenRouter's "error" and vLLM's "abort".
+_BROKE_OFF = re.compile(r"error|abort|cancel|fail|time.?out|insufficient", re.IGNORECASE)
+_WITHHELD = re.compile(r"content_filter|safety|sensitive|recitation|prohibited", re.IGNORECASE)
 
 
 @dataclass
@@ -30,83 +30,94 @@ class Completion:
     model: str = ""
     content: str = ""
     transcript: str = ""
+    reasoned: bool = False
     speech: list[str] = field(default_factory=list)  # base64, piece by piece
     finish_reasons: set[str] = field(default_factory=set)
     usage: dict[str, Any] = field(default_factory=dict)
+    latency: Latency | None = None
+
+    @property
+    def has_output(self) -> bool:
+        return bool(self.speech or self.transcript.strip() or self.content.strip())
 
     def add(self, chunk: Any) -> None:
         if not isinstance(chunk, dict) or chunk.get("error") or chunk.get("object") == "error":
-            raise Broken(f"it sent {reason_in(chunk)}")
+            raise Reported(chunk)
         self.model = chunk.get("model") or self.model
         self.usage = chunk.get("usage") or self.usage
         # Every choice is read, since vLLM-Omni puts the speech in a second one.
         for choice in chunk.get("choices") or ():
+            if choice.get("error"):
+                raise Reported(choice)
             message = choice.get("message") or choice.get("delta") or {}
             content = message.get("content") or message.get("refusal") or ""
             if isinstance(content, list):
                 content = "".join(part.get("text") or "" for part in content)
             audio = message.get("audio") or {}
-            if chunk.get("modality") == "audio":  # vLLM-Omni streams speech as content
-                self.speech.append(content)
-            else:
-                self.content += content
+            spoken = chunk.get("modality") == "audio"  # vLLM-Omni streams speech as content
+            self.content += "" if spoken else content
+            self.speech += filter(None, (content if spoken else "", audio.get("data")))
             self.transcript += audio.get("transcript") or ""
-            self.speech.append(audio.get("data") or "")
+            self.reasoned |= bool(message.get("reasoning_content") or message.get("reasoning"))
             if choice.get("finish_reason"):
-                self.finish_reasons.add(choice["finish_reason"])
+                self.finish_reasons.add(str(choice["finish_reason"]))
 
     def answer(self) -> Answer:
+        """It raises a `Fault` for what only looks like an answer."""
+        for reason in sorted(self.finish_reasons):
+            if _WITHHELD.search(reason):
+                raise Fault("unfit", "its content filter withheld the answer")
+            if _BROKE_OFF.search(reason):
+                raise Fault("passing", f"the answer broke off, with the finish reason {reason!r}")
+        if not (self.has_output or self.finish_reasons or self.reasoned):
+            raise Fault("passing", "it sent an empty answer with no finish reason")
+        if not self.has_output and self.finish_reasons & {"tool_calls", "function_call"}:
+            raise Fault("unfit", "it called a tool in place of answering")
         return Answer(
             text=(self.transcript or self.content).strip(),
-            audio=_clip([piece for piece in self.speech if piece]),
+            audio=_clip(self.speech),
             prompt_tokens=int(self.usage.get("prompt_tokens") or 0),
             completion_tokens=int(self.usage.get("completion_tokens") or 0),
             cut_short="length" in self.finish_reasons,
+            only_reasoning=self.reasoned and not self.has_output,
+            latency=self.latency,
         )
 
 
-def read_whole(body: bytes) -> Completion:
+def read_whole(body: bytes, latency: Latency | None = None) -> Completion:
     try:
         parsed = json.loads(body)
     except ValueError:
-        raise Broken(f"it sent no JSON but {body.decode(errors='replace')!r}") from None
-    completion = Completion()
+        raise Fault("passing", f"it sent no JSON but {body.decode(errors='replace')!r}") from None
+    completion = Completion(latency=latency)
     completion.add(parsed)
     if not parsed.get("choices"):
-        raise Broken("it sent no choices")
+        raise Fault("passing", "it sent no choices")
     return completion
 
 
-def read_stream(lines: Iterable[str], *, speech: bool) -> Completion:
+async def read_stream(lines: AsyncIterable[str], watch: Stopwatch, *, speech: bool) -> Completion:
     """From server-sent events. The client's own reader would not tell a cut stream from a whole one."""
-    completion = Completion()
-    for line in lines:
+    completion, done = Completion(), False
+    async for line in lines:
         if line.startswith("data:") and (data := line.removeprefix("data:").strip()):
-            if data == "[DONE]":
-                return completion
+            if done := data == "[DONE]":
+                break
             completion.add(json.loads(data))
+            if completion.has_output:
+                watch.output()
     # Some servers send no [DONE]. With speech a finish reason proves nothing: the words finish first.
-    if speech or not completion.finish_reasons:
-        raise Broken("the stream was cut before its end")
+    if not done and (speech or not completion.finish_reasons):
+        raise Fault("passing", "the stream was cut before its end")
+    completion.latency = watch.latency()
     return completion
-
-
-def reason_in(body: Any) -> str:
-    """The message in an error's body, however it is nested."""
-    while isinstance(body, dict) and (
-        inner := body.get("error") or body.get("message") or body.get("detail")
-    ):
-        body = inner
-    return " ".join(str(body).split())
 
 
 def _clip(pieces: list[str]) -> Clip | None:
     # A piece may be padded base64 of its own, or a slice of one long string.
     data = b"".join(base64.b64decode(f"{run}==") for run in "".join(pieces).split("=") if run)
-    if not data:
-        return None
     if not data.startswith(_CONTAINERS):
-        return Clip(pcm_wav(np.frombuffer(data[: len(data) // 2 * 2], "<i2") / np.float32(2**15), PCM_RATE))
+        return clip_of(data)
     # vLLM-Omni streams a whole WAV file per piece; joined as they are, only the first would be heard.
     starts = [header.start() for header in re.finditer(rb"RIFF.{4}WAVE", data, re.DOTALL)]
     if len(starts) < 2:

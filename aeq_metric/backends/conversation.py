@@ -23,10 +23,17 @@ def text_of(message: Message) -> str:
     return "\n\n".join(part for part in message.parts if isinstance(part, str))
 
 
+def instructions_and_turns(messages: Sequence[Message]) -> tuple[str, list[Message]]:
+    instructions = "\n\n".join(text_of(message) for message in messages if message.role == "system")
+    return instructions, [message for message in messages if message.role != "system"]
+
+
 def without_system_turn(messages: Sequence[Message]) -> tuple[Message, ...]:
-    """The same conversation, with its instructions at the head of the first turn."""
+    """The same conversation, with its instructions at the head of the user's first turn."""
     instructions = [text_of(message) for message in messages if message.role == "system"]
     first, *rest = (message for message in messages if message.role != "system")
+    if instructions and first.role != "user":
+        return (Message("user", tuple(instructions)), first, *rest)
     return (Message(first.role, (*instructions, *first.parts)), *rest)
 
 

@@ -19,12 +19,15 @@ from .protocol import Message, Request
 _SILENCE = Clip(pcm_wav(np.zeros(SPEECH_RATE // 2, np.float32), SPEECH_RATE))
 # DashScope takes seeds below this; the others take more.
 _SEEDS = 2**31
+# Speech counts against OpenAI's limit on tokens, at several times the tokens of its words.
+SPEECH_ALLOWANCE = 8
 
 
 @dataclass(frozen=True)
 class Dialect:
     name: str
     stream: bool = False
+    streams_speech: bool = False  # it gives speech only in a stream
     audio_prefix: str = ""  # before the base64 of a clip
     limit_field: str = "max_tokens"
     speech_allowance: int = 1  # how many times the limit on words a spoken answer gets
@@ -34,26 +37,38 @@ class Dialect:
     states_modalities: bool = False  # it speaks unless it is told not to
     needs_audio: bool = False
     takes_temperature: bool = True
+    takes_seed: bool = True
 
 
 DIALECTS = {
     dialect.name: dialect
     for dialect in (
         Dialect("generic"),
-        # Speech counts against OpenAI's limit, at several times the tokens of its words.
-        Dialect("openai", limit_field="max_completion_tokens", speech_allowance=8),
+        Dialect("openai", limit_field="max_completion_tokens", speech_allowance=SPEECH_ALLOWANCE),
+        Dialect("openrouter", speech_allowance=SPEECH_ALLOWANCE, streams_speech=True),
+        Dialect("gemini", takes_seed=False),
         Dialect("vllm", can_speak=False),
         Dialect("llama.cpp", can_speak=False),
         Dialect("vllm-omni", voice_field="speaker", streamed_format="wav", states_modalities=True),
         Dialect("dashscope", stream=True, audio_prefix="data:;base64,", streamed_format="wav"),
     )
 }
-_HOSTS = {".openai.com": "openai", ".openai.azure.com": "openai", ".aliyuncs.com": "dashscope"}
+_DOMAINS = {
+    "openai.com": "openai",
+    "openai.azure.com": "openai",
+    "services.ai.azure.com": "openai",
+    "cognitiveservices.azure.com": "openai",
+    "openrouter.ai": "openrouter",
+    "generativelanguage.googleapis.com": "gemini",
+    "aliyuncs.com": "dashscope",
+}
 
 # Refusals that say what to send instead. They depend on the model, or on what stands behind a proxy.
 _REMEDIES: tuple[tuple[str, dict[str, Any]], ...] = (
     (r"input content or output modality contain audio", {"needs_audio": True}),
     (r"use .?max_completion_tokens", {"limit_field": "max_completion_tokens"}),
+    (r"(unknown|unrecognized|unsupported|extra).{0,40}\bseed\b", {"takes_seed": False}),
+    (r"(unknown|unrecognized|extra).{0,40}max_completion_tokens", {"limit_field": "max_tokens"}),
     (r"unsupported (value|parameter): .?temperature", {"takes_temperature": False}),
     (r"requires? stream|stream\b.{0,30}\b(must|required)|must\b.{0,30}\bstream", {"stream": True}),
     (r"only supports? stream", {"stream": True, "streamed_format": "wav"}),
@@ -64,7 +79,9 @@ _REMEDIES: tuple[tuple[str, dict[str, Any]], ...] = (
 
 def dialect_for(name: str | None, host: str) -> Dialect:
     if name is None:
-        name = next((name for ending, name in _HOSTS.items() if host.endswith(ending)), "generic")
+        name = next(
+            (name for domain, name in _DOMAINS.items() if f".{host}".endswith(f".{domain}")), "generic"
+        )
     if name.lower() not in DIALECTS:
         raise InputError(f"there is no dialect {name!r}; use one of {', '.join(DIALECTS)}")
     return DIALECTS[name.lower()]
@@ -91,16 +108,17 @@ def body_of(dialect: Dialect, model: str, request: Request, voice: str | None) -
     body: dict[str, Any] = {
         "model": model,
         "messages": [{"role": message.role, "content": _content(message, dialect)} for message in messages],
-        "seed": request.seed % _SEEDS,
         dialect.limit_field: request.max_tokens * (dialect.speech_allowance if request.speak else 1),
     }
-    if dialect.takes_temperature:
+    if dialect.takes_seed:
+        body["seed"] = request.seed % _SEEDS
+    if dialect.takes_temperature and request.temperature is not None:
         body["temperature"] = request.temperature
-    if dialect.stream:
+    if stream := dialect.stream or (dialect.streams_speech and request.speak):
         body |= {"stream": True, "stream_options": {"include_usage": True}}
     if request.speak:
         body["modalities"] = ["text", "audio"]
-        body["audio"] = {"voice": voice, "format": dialect.streamed_format if dialect.stream else "wav"}
+        body["audio"] = {"voice": voice, "format": dialect.streamed_format if stream else "wav"}
         if dialect.voice_field:
             body[dialect.voice_field] = voice
     elif dialect.states_modalities:

@@ -33,7 +33,7 @@ class SeededSampling(transformers.LogitsProcessor):
         ]
         scores = scores.float().clone()
         for row, (request, generator) in enumerate(zip(self._requests, self._generators, strict=True)):
-            if request.temperature > 0:
+            if request.temperature:
                 noise = torch.empty_like(scores[row]).exponential_(generator=generator)
                 scores[row] -= request.temperature * noise.clamp_min(torch.finfo().tiny).log()
         return scores

@@ -3,18 +3,22 @@
 from __future__ import annotations
 
 from collections.abc import Iterable, Iterator, Sequence
+from dataclasses import replace
 from functools import cached_property
 from itertools import islice
 from typing import Any
 
 from aeq_bench_dataset.errors import InputError
 
+from ..runtime.measures import Stopwatch
 from .checkpoint import QWEN2_5_OMNI, find, first_line
 from .conversation import clips_in, under_qwen_speaking_prompt
 from .protocol import Answer, Connection, Failure, Request
 
 
 class LocalModel:
+    hears_history = True
+
     def __init__(self, source: str, connection: Connection) -> None:
         self._checkpoint = find(source)
         self._connection = connection
@@ -22,6 +26,8 @@ class LocalModel:
         self.name = f"hf:{source}"
         self.speaks = self._checkpoint.speaks
         self.hears: bool | None = self._checkpoint.hears
+        self.concurrency = connection.batch_size
+        self.own_settings: dict[str, Any] = {}
 
     @cached_property
     def revision(self) -> str:
@@ -70,9 +76,13 @@ class LocalModel:
         context = getattr(text_config, "max_position_embeddings", None)
         if context and (length := inputs["input_ids"].shape[1]) >= context:
             raise ValueError(f"the prompt has {length} tokens, and the model reads at most {context}")
+        watch = Stopwatch()
         if speech:
-            return [speak(model, tokenizer, inputs, requests[0], self._connection.voice)]
-        return write(model, tokenizer, inputs, requests)
+            answers = [speak(model, tokenizer, inputs, requests[0], self._connection.voice)]
+        else:
+            answers = write(model, tokenizer, inputs, requests)
+        latency = watch.latency()
+        return [replace(answer, latency=latency) for answer in answers]
 
     @cached_property
     def _processor(self) -> Any:

@@ -3,10 +3,13 @@
 from __future__ import annotations
 
 from collections.abc import Iterable, Iterator
-from dataclasses import dataclass
-from typing import Literal, Protocol
+from dataclasses import dataclass, field
+from typing import Any, Literal, Protocol
 
+from aeq_bench_dataset.errors import InputError
 from aeq_bench_dataset.files.audio import Clip
+
+from ..runtime.measures import Latency, SystemUsage
 
 
 @dataclass(frozen=True)
@@ -19,7 +22,7 @@ class Message:
 @dataclass(frozen=True)
 class Request:
     messages: tuple[Message, ...]
-    temperature: float = 0.0
+    temperature: float | None = 0.0  # None: the service's own
     seed: int = 0  # a local model's answer depends on this, and not on its batch or process
     max_tokens: int = 512
     speak: bool = False  # ask for speech too, from a model that has it
@@ -31,7 +34,16 @@ class Answer:
     audio: Clip | None = None
     prompt_tokens: int = 0
     completion_tokens: int = 0
-    cut_short: bool = False  # it ran into `max_tokens`
+    cut_short: bool = False  # it ran into `max_tokens`, or a full-duplex model into its time limit
+    only_reasoning: bool = False  # the server took all that was written for reasoning
+    seconds: float | None = None  # billed, where a session is paid for by its length
+    latency: Latency | None = field(default=None, compare=False)
+
+    @property
+    def usage(self) -> SystemUsage | None:
+        if self.prompt_tokens or self.completion_tokens:
+            return SystemUsage(self.prompt_tokens, self.completion_tokens, self.seconds)
+        return None if self.seconds is None else SystemUsage(seconds=self.seconds)
 
 
 @dataclass(frozen=True)
@@ -54,6 +66,14 @@ class Connection:
     voice: str | None = None
     batch_size: int = 8
     trust_remote_code: bool = False
+    extra_body: dict[str, Any] | None = None  # the server's own options, merged into each request or session
+
+    def check(self) -> None:
+        for name, least in (("concurrency", 1), ("batch_size", 1), ("retries", 0)):
+            if (value := getattr(self, name)) < least:
+                raise InputError(f"{name.replace('_', ' ')} is {value}; it must be at least {least}")
+        if not self.timeout > 0:
+            raise InputError(f"the timeout is {self.timeout:g} seconds; it must be above 0")
 
 
 class ChatModel(Protocol):
@@ -68,5 +88,5 @@ class ChatModel(Protocol):
     def answer(self, requests: Iterable[Request]) -> Iterator[tuple[int, Answer | Failure]]:
         """Each request's position and outcome, as they finish. Requests are drawn as they are needed.
 
-        What would fail every request (a wrong key or model) raises `InputError` at once.
+        What would fail every request (a wrong key or model) raises `InputError`, after the answers in flight.
         """

@@ -1,108 +1,97 @@
-"""What a failed request means: stop everything, give up on this one, or try it again."""
+"""When a request is tried again, and when its failure ends the command. One model's requests share this."""
 
 from __future__ import annotations
 
-import math
-import re
+import threading
 import time
-from collections.abc import Mapping
-from dataclasses import dataclass
-from email.utils import parsedate_to_datetime
-from typing import Literal
+from collections.abc import Callable
 
-from .completions import Broken, reason_in
+import tenacity
 
-Kind = Literal[
-    "fatal",  # every request would fail so
-    "unfit",  # this request is too long, or was filtered
-    "refused",  # the server objects, and does not say whether to this request or to all
-    "unreachable",
-    "passing",
-]
+from aeq_bench_dataset.errors import InputError
 
-_UNFIT = r"context.{0,3}(length|size|window)|too (long|large)|maximum.{0,20}length|filter|policy|inspection"
-TEXT_ONLY = (
-    "if it cannot hear, it cannot be the system under test; as a judge, write openai:MODEL,text-only "
-    "and another judge takes delivery"
-)
-# Matched against the server's code and message whatever the status: llama.cpp says the first with a 500.
-_FATAL = {
-    r"audio.{0,20}(not supported|unsupported)|(not support|that support|unsupported).{0,12}audio(?![.\w]\w)"
-    r"|not a multimodal model|either text or image_url|at most 0 audio": TEXT_ONLY,
-    r"at most \d+ audio": "let the server take more clips in a request, or send no examples",
-    r"insufficient_quota|arrearage": "check the account's credit",
-    r"model_not_found|model\b.{0,200}(not found|does not exist)|(invalid|unknown) model|is pinned to": (
-        "check the model's name"
-    ),
-    r"api.?key": "check the key",
-    r"audio\.voice|(invalid|unknown|unsupported) (voice|speaker)": "check --voice",
-}
-_FATAL_STATUS = {
-    401: "check the key",
-    402: "check the account's credit",
-    403: "check that the key may use this model",
-    404: "check the model's name and the address, which usually ends in /v1",
-    405: "check the address, which usually ends in /v1",
-}
+from .endpoint import Endpoint
+from .faults import Fault
+from .protocol import Answer, Failure
+
+# Seconds before the first retry, which double up to the longest.
+FIRST_WAIT, LONGEST_WAIT = 0.5, 60.0
+# A throttled request waits this many times as long: five retries then span 62 s, more than a rate window.
+THROTTLED_FACTOR = 4
+# A longer Retry-After is a spent daily quota. The request fails, and a later run resumes it.
+LONGEST_RETRY_AFTER = 600.0
+# This many refusals before any answer are about the set-up, and not about the requests.
+REFUSALS_TO_STOP = 3
+# After this many requests in a row ran out of retries, each gets one try until the server answers again.
+FAILURES_TO_STOP_RETRYING = 16
+# An error page can be long, and its reason is kept with every item.
+REASON_CHARACTERS = 400
+_MAY_PASS = ("passing", "throttled", "unreachable")
 
 
-@dataclass(frozen=True)
-class Setback:
-    kind: Kind
-    reason: str
-    remedy: str = ""
-    wait: float | None = None  # seconds, where the server asked for them
+class Retries:
+    def __init__(self, endpoint: Endpoint, allowed: int) -> None:
+        self._endpoint = endpoint
+        self._allowed = allowed
+        self._lock = threading.Lock()
+        self._not_before = 0.0
+        self._reached = self._answered = False
+        self._refusals = self._failures_in_a_row = 0
 
-
-def setback_of(error: Exception) -> Setback:
-    import openai
-
-    if isinstance(error, openai.APIStatusError):
-        return _of_status(error.status_code, error.body, error.response.headers)
-    if isinstance(error, Broken):
-        return Setback("passing", str(error))
-    cause = error.__cause__ if isinstance(error, openai.APIConnectionError) and error.__cause__ else error
-    # By name, since the HTTP library under the client differs between its versions.
-    name = type(cause).__name__
-    if name in ("ConnectError", "ConnectTimeout"):
-        return Setback(
-            "unreachable", f"no connection ({cause})", "check the address, and that the server runs"
+    def outcome(self, attempt: Callable[[], Answer], stop: threading.Event) -> Answer | Failure:
+        """`attempt` raises a `Fault`. Once `stop` is set, nothing more is sent."""
+        retrying = tenacity.Retrying(
+            retry=tenacity.retry_if_exception(_may_pass),
+            stop=self._out_of_tries,
+            wait=_backoff,
+            sleep=tenacity.sleep_using_event(stop),
+            reraise=True,
         )
-    if "Timeout" in name:
-        return Setback("passing", "it timed out")
-    return Setback("passing", f"the answer was cut or damaged ({name}: {cause})")
-
-
-def _of_status(status: int, body: object, headers: Mapping[str, str]) -> Setback:
-    reason = f"HTTP {status}: {reason_in(body)}"
-    details = body if isinstance(body, dict) else {}
-    said = f"{reason} {details.get('code')} {details.get('param')}"
-    if status == 429 and "insufficient_quota" not in said:
-        return Setback("passing", reason, wait=retry_after(headers))
-    if status in _FATAL_STATUS:
-        return Setback("fatal", reason, _FATAL_STATUS[status])
-    for pattern, remedy in _FATAL.items():
-        if (status < 500 or remedy is TEXT_ONLY) and re.search(pattern, said, re.IGNORECASE):
-            return Setback("fatal", reason, remedy)
-    if status >= 500 or status in (408, 409):
-        return Setback("passing", reason, wait=retry_after(headers))
-    if status == 413 or re.search(_UNFIT, said, re.IGNORECASE):
-        return Setback("unfit", reason)
-    return Setback("refused", reason, "check the model and --dialect")
-
-
-def retry_after(headers: Mapping[str, str]) -> float | None:
-    """The wait that a response asks for, as milliseconds, seconds or a date."""
-    for name, unit in (("retry-after-ms", 0.001), ("retry-after", 1.0)):
-        if (value := headers.get(name)) is None:
-            continue
         try:
-            seconds = float(value) * unit
-        except ValueError:
-            try:
-                seconds = parsedate_to_datetime(value).timestamp() - time.time()
-            except (ValueError, OverflowError):
-                continue
-        if not math.isnan(seconds):
-            return max(seconds, 0.0)
-    return None
+            return retrying(self._tried, attempt, stop)
+        except Fault as fault:
+            return self._given_up(fault, retrying.statistics["attempt_number"])
+
+    def _tried(self, attempt: Callable[[], Answer], stop: threading.Event) -> Answer | Failure:
+        while (left := self._not_before - time.monotonic()) > 0 and not stop.wait(left):
+            pass
+        if stop.is_set():
+            return Failure("stopped")
+        try:
+            answer = attempt()
+        except Fault as fault:
+            with self._lock:
+                self._reached |= fault.kind != "unreachable"
+                if fault.wait and _may_pass(fault):  # the limit is the account's, so every request waits
+                    self._not_before = max(self._not_before, time.monotonic() + fault.wait)
+            raise
+        self._reached = self._answered = True
+        self._failures_in_a_row = 0
+        return answer
+
+    def _out_of_tries(self, state: tenacity.RetryCallState) -> bool:
+        allowed = self._allowed if self._reached else min(self._allowed, 1)
+        return state.attempt_number > allowed or self._failures_in_a_row >= FAILURES_TO_STOP_RETRYING
+
+    def _given_up(self, fault: Fault, tries: int) -> Failure:
+        name = self._endpoint.model
+        reason = self._endpoint.redacted(fault.reason)[:REASON_CHARACTERS].rstrip(".")
+        with self._lock:
+            self._refusals += fault.kind == "refused"
+            self._failures_in_a_row += fault.kind in _MAY_PASS
+            never_works = not self._answered and self._refusals >= REFUSALS_TO_STOP
+        if fault.kind == "fatal" or not self._reached or (fault.kind == "refused" and never_works):
+            # Without the fault, whose text may hold the key.
+            raise InputError(f"{name} at {self._endpoint.address}: {reason}; {fault.remedy}") from None
+        return Failure(f"{name}: {reason}" + (f" (tried {tries} times)" if tries > 1 else ""))
+
+
+def _may_pass(error: BaseException) -> bool:
+    return isinstance(error, Fault) and error.kind in _MAY_PASS and (error.wait or 0) <= LONGEST_RETRY_AFTER
+
+
+def _backoff(state: tenacity.RetryCallState) -> float:
+    fault = state.outcome.exception() if state.outcome else None
+    unknown_window = isinstance(fault, Fault) and fault.kind == "throttled" and fault.wait is None
+    first = FIRST_WAIT * (THROTTLED_FACTOR if unknown_window else 1)
+    return tenacity.wait_exponential_jitter(first, LONGEST_WAIT, jitter=first / 2)(state)

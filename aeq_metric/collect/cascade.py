@@ -5,20 +5,24 @@ from __future__ import annotations
 import importlib.util
 import re
 import warnings
-from collections.abc import Iterable, Iterator
+from collections.abc import Iterable, Iterator, Sequence
 from typing import Any
 
 from aeq_bench_dataset.errors import InputError
 from aeq_bench_dataset.files.audio import SPEECH_RATE, Clip
+from aeq_bench_dataset.instance import Instance
 
 from .. import listening
 from ..backends import connect
 from ..backends.protocol import Answer, Connection, Failure, Message, Request
 from ..judges.embedded import voice
+from ..listening.hearing import Hearing
 from ..replies import Reply
 from ..runtime.cache import Cache
+from ..runtime.measures import Latency, Measures, Stopwatch
+from .chat import conversation, usable
 from .piper import DEFAULT_VOICE, Piper
-from .protocol import Sampling, Turn
+from .protocol import Answered, Sampling, Turn
 
 # Small enough for any laptop, and no more than that: `--chat` takes a better one.
 DEFAULT_CHAT = "hf:HuggingFaceTB/SmolLM2-135M-Instruct"
@@ -38,6 +42,7 @@ class Cascade:
         self._model = connect(chat, connection)
         self._sampling = sampling
         self._tell_tone = tell_tone
+        self._loaded = False
 
     def settings(self) -> dict[str, Any]:
         return {
@@ -47,26 +52,59 @@ class Cascade:
             "tell_tone": self._tell_tone,
             "speak": self._piper is not None,
             "voice": self._piper.name if self._piper else None,
+            **self._model.own_settings,
         }
 
-    def reply(self, turns: Iterable[Turn]) -> Iterator[tuple[int, Reply | Failure]]:
-        cache = Cache.default()
-        for position, answer in self._model.answer(self._request(turn, cache) for turn in turns):
-            if isinstance(answer, Failure):
-                yield position, answer
-            else:
-                text = _whole_sentences(answer)
-                yield position, Reply(text, self._piper.say(text) if self._piper else None)
+    def check(self, instances: Sequence[Instance]) -> None:
+        """It takes any history, since it can write down the turns that are only spoken."""
 
-    def _request(self, turn: Turn, cache: Cache) -> Request:
-        (hearing,) = listening.listen([Clip.from_array(turn.samples, SPEECH_RATE)], [True], cache, voice)
+    def reply(self, turns: Iterable[Turn]) -> Iterator[tuple[int, Answered | Failure]]:
+        listened: list[float] = []
+
+        def requests() -> Iterator[Request]:
+            for turn in turns:
+                request, seconds = self._request(turn)
+                listened.append(seconds)
+                yield request
+
+        for position, outcome in self._model.answer(requests()):
+            if isinstance(answer := usable(outcome), Failure):
+                yield position, answer
+                continue
+            text, watch = _whole_sentences(answer), Stopwatch()
+            reply = Reply(text, self._piper.say(text) if self._piper else None)
+            steps = listened[position], answer.latency.total if answer.latency else 0, watch.latency().total
+            latency = Latency(None, round(sum(steps), 4))
+            yield position, Answered(reply, Measures(latency, answer.usage, self._model.concurrency))
+
+    def _request(self, turn: Turn) -> tuple[Request, float]:
+        """With the seconds that it took to hear the user."""
+        clip = Clip.from_array(turn.samples, SPEECH_RATE)
+        if not self._loaded:  # the models' loading is no part of a wait
+            _heard(clip)
+            if self._piper:
+                self._piper.say("Hello.")
+            self._loaded = True
+        watch = Stopwatch()
+        hearing = _heard(clip)
+        seconds = watch.latency().total
         # The user's turn is the transcript alone: a small model repeats whatever else it finds there.
         briefing = [self._sampling.prompt, f"Context: {turn.context}" if turn.context else ""]
         if self._tell_tone and hearing.voice:
             briefing.append(f"The user sounds {max(hearing.voice, key=hearing.voice.__getitem__)}.")
-        system = Message("system", ("\n".join(filter(None, briefing)),))
-        messages = (system, Message("user", (hearing.transcript or "",)))
-        return Request(messages, self._sampling.temperature, turn.seed, self._sampling.max_tokens)
+        earlier = [
+            Message(one.role, (one.content or _heard(Clip.of(one.audio)).transcript or "",))  # type: ignore[arg-type]
+            for one in turn.history
+        ]
+        user = Message("user", (hearing.transcript or "",))
+        messages = conversation(["\n".join(filter(None, briefing))], [*earlier, user])
+        return Request(messages, self._sampling.temperature, turn.seed, self._sampling.max_tokens), seconds
+
+
+def _heard(clip: Clip) -> Hearing:
+    """Never from the cache, which would make the cascade look faster than it is."""
+    (hearing,) = listening.listen([clip], [True], Cache(None), voice)
+    return hearing
 
 
 def _whole_sentences(answer: Answer) -> str:

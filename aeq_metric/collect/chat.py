@@ -1,24 +1,28 @@
-"""A system that is an audio chat model: `openai:MODEL` or `hf:REPO_OR_FOLDER`."""
+"""A system that is an audio chat model, behind a server or a socket or in this process."""
 
 from __future__ import annotations
 
 import warnings
-from collections.abc import Iterable, Iterator
+from collections.abc import Iterable, Iterator, Sequence
+from itertools import groupby
 from typing import Any
 
-from aeq_bench_dataset.errors import InputError
+from aeq_bench_dataset.errors import InputError, listing
 from aeq_bench_dataset.files.audio import SPEECH_RATE, Clip
+from aeq_bench_dataset.instance import Instance
 
-from ..backends import connect
-from ..backends.protocol import Connection, Failure, Message, Request
+from ..backends import connect, sockets
+from ..backends.protocol import Answer, Connection, Failure, Message, Request
 from ..replies import Reply
 from ..results.phrasing import counted
-from .protocol import Sampling, Turn
+from ..runtime.measures import Measures
+from .protocol import Answered, Sampling, Turn
 
 
 class ChatSystem:
     def __init__(self, spec: str, connection: Connection, sampling: Sampling, speak: bool | None) -> None:
-        self._model = connect(spec, connection)
+        self._kind = spec.partition(":")[0]
+        self._model = (sockets.connect if self._kind in sockets.KINDS else connect)(spec, connection)
         if self._model.hears is False:
             raise InputError(
                 f"{self._model.name} cannot hear audio; test it as `--model cascade --chat SPEC`"
@@ -33,21 +37,67 @@ class ChatSystem:
             "revision": self._model.revision,
             "speak": self._speak,
             "voice": self._voice,
+            **self._model.own_settings,
         }
 
-    def reply(self, turns: Iterable[Turn]) -> Iterator[tuple[int, Reply | Failure]]:
+    def check(self, instances: Sequence[Instance]) -> None:
+        if unwritten := [
+            f"{instance.id}: turn {number} ({earlier.role})"
+            for instance in instances
+            for number, earlier in enumerate(instance.history, 1)
+            if not earlier.content and not self._plays(earlier.role)
+        ]:
+            raise listing(
+                f"{self._model.name} takes these turns only as text; give each its content", unwritten
+            )
+
+    def reply(self, turns: Iterable[Turn]) -> Iterator[tuple[int, Answered | Failure]]:
         cut = 0
         for position, answer in self._model.answer(map(self._request, turns)):
-            cut += not isinstance(answer, Failure) and answer.cut_short
-            yield position, answer if isinstance(answer, Failure) else Reply(answer.text, answer.audio)
+            if isinstance(outcome := usable(answer), Failure):
+                yield position, outcome
+                continue
+            cut += outcome.cut_short
+            measures = Measures(outcome.latency, outcome.usage, self._model.concurrency)
+            yield position, Answered(Reply(outcome.text, outcome.audio), measures)
         if cut:
-            limit = self._sampling.max_tokens
-            warnings.warn(f"--max-tokens {limit} cut {counted(cut, 'reply', 'replies')} short", stacklevel=2)
+            limit = "the time limit" if self._kind == "live" else f"--max-tokens {self._sampling.max_tokens}"
+            warnings.warn(f"{limit} cut {counted(cut, 'reply', 'replies')} short", stacklevel=2)
+
+    def _plays(self, role: str) -> bool:
+        return role == "user" and self._model.hears_history
 
     def _request(self, turn: Turn) -> Request:
-        """The prompt as the system message; the context, then the recording, as the user's."""
-        sampling = self._sampling
-        system = (Message("system", (sampling.prompt,)),) if sampling.prompt else ()
+        """The context leads the user's recording; a socket's turn is audio alone, so there it ends the prompt."""
+        sampling, on_socket = self._sampling, self._kind in sockets.KINDS
         context = (f"Context: {turn.context}\n",) if turn.context else ()
-        user = Message("user", (*context, Clip.from_array(turn.samples, SPEECH_RATE)))
-        return Request((*system, user), sampling.temperature, turn.seed, sampling.max_tokens, self._speak)
+        earlier = [
+            Message(one.role, (one.audio if one.audio and self._plays(one.role) else one.content,))  # type: ignore[arg-type]
+            for one in turn.history
+        ]
+        user = Message("user", (*(() if on_socket else context), Clip.from_array(turn.samples, SPEECH_RATE)))
+        if on_socket:
+            messages = (*conversation([sampling.prompt, *context], earlier), user)
+        else:
+            messages = conversation([sampling.prompt], [*earlier, user])
+        return Request(messages, sampling.temperature, turn.seed, sampling.max_tokens, self._speak)
+
+
+def conversation(instructions: Sequence[str], turns: Sequence[Message]) -> tuple[Message, ...]:
+    """One system message first, then roles that alternate, since chat templates refuse anything else."""
+    told = (*filter(None, instructions), *(part for m in turns if m.role == "system" for part in m.parts))
+    runs = groupby((m for m in turns if m.role != "system"), lambda message: message.role)
+    joined = tuple(Message(role, tuple(part for m in run for part in m.parts)) for role, run in runs)
+    return (Message("system", told), *joined) if told else joined
+
+
+def usable(answer: Answer | Failure) -> Answer | Failure:
+    """A model that never got to its reply has not given an empty one."""
+    if isinstance(answer, Failure) or answer.text or answer.audio:
+        return answer
+    remedy = "turn thinking off with --extra-body"
+    if answer.cut_short:
+        return Failure(f"it used up --max-tokens before any reply; raise that, or {remedy}")
+    if answer.only_reasoning:
+        return Failure(f"its whole answer is in reasoning_content; check the server's parser, or {remedy}")
+    return answer

@@ -2,10 +2,11 @@
 
 from __future__ import annotations
 
-from collections.abc import Iterator, Sequence
+from collections.abc import Callable, Iterable, Iterator, Sequence
 from contextlib import ExitStack
 from dataclasses import asdict, dataclass, replace
 from functools import partial
+from itertools import takewhile
 from pathlib import Path
 from typing import Any
 
@@ -29,14 +30,14 @@ from ..replies.run_record import REPLIES, Record
 from ..runtime.cache import key_of
 from ..runtime.processes import Processes
 from ..runtime.progress import Progress
-from .protocol import Sampling, System, Turn
+from .protocol import Answered, Sampling, System, Turn
 
 # A system that has failed this often and not answered once is broken or down, not unlucky.
 FAILURES_BEFORE_STOPPING = 20
 # Several processes hand their replies to the first after this many turns each: what a kill can cost.
 TURNS_A_ROUND = 16
 
-Outcome = tuple[Instance, Reply | Failure]
+Outcome = tuple[Instance, Answered | Failure]
 
 
 @dataclass(frozen=True)
@@ -59,8 +60,9 @@ def collect(
     """Fill `folder` with replies to `wanted`, which is all of `data` or its first groups."""
     if mute := [instance.id for instance in wanted.instances if instance.audio is None]:
         raise listing("A system must hear the user, and these instances have no audio", mute)
+    system.check(wanted.instances)
     settings = {**system.settings(), **asdict(sampling), "role": role}
-    sounds = key_of(sorted((one.id, one.audio.digest) for one in data.instances if one.audio))[:16]
+    sounds = key_of(sorted((one.id, *_digests(one)) for one in data.instances if one.audio))[:16]
     run = Record(run_record.FORMAT, data.name, data.fingerprint, sounds, settings, complete=False)
     with ExitStack() as stack:
 
@@ -74,11 +76,13 @@ def collect(
         total, failures = len(wanted.instances), {}
         answered = resumed = total - len(left)
         progress("replies", answered, total)
-        for instance, outcome in _outcomes(system, left, sampling.seed, processes):
+
+        def worth_going_on() -> bool:
+            return len(failures) < FAILURES_BEFORE_STOPPING or answered > resumed
+
+        for instance, outcome in _outcomes(system, left, sampling.seed, processes, worth_going_on):
             if isinstance(outcome, Failure):
                 failures[instance.id] = outcome.reason
-                if len(failures) >= FAILURES_BEFORE_STOPPING and answered == resumed:
-                    break
                 continue
             answered += 1
             if processes.leads:
@@ -91,6 +95,18 @@ def collect(
             )
             replace(run, complete=answered == total).save(folder)
     return Collected(answered, resumed, failures)
+
+
+def begun_at_zero(folder: Path) -> bool:
+    """Whether the folder holds replies that were sampled at temperature 0."""
+    earlier, replies = run_record.beside(folder) if folder.is_dir() else None, folder / REPLIES
+    return bool(
+        earlier and earlier.settings.get("temperature") == 0 and replies.exists() and replies.stat().st_size
+    )
+
+
+def _digests(instance: Instance) -> list[str]:
+    return [one.audio.digest for one in (instance, *instance.history) if one.audio]  # type: ignore[attr-defined]
 
 
 def _earlier_rows(folder: Path, run: Record) -> dict[str, Any]:
@@ -122,44 +138,63 @@ def _earlier_rows(folder: Path, run: Record) -> dict[str, Any]:
 
 
 def _outcomes(
-    system: System, instances: Sequence[Instance], seed: int, processes: Processes
+    system: System, instances: Sequence[Instance], seed: int, processes: Processes, going: Callable[[], bool]
 ) -> Iterator[Outcome]:
+    """Whatever ends the run, the answers that were already on their way are given first."""
     if processes.count == 1:
-        yield from _asked(system, instances, seed)
+        yield from _asked(system, instances, takewhile(lambda _: going(), instances), seed)
         return
     size = TURNS_A_ROUND * processes.count
-    for start in range(0, len(instances), size):
-        asked = _asked(system, processes.share(instances[start : start + size]), seed)
-        parts: list[list[Outcome]] = processes.each(partial(list, asked))
-        for part in parts:
-            yield from part
+    for start in takewhile(lambda _: going(), range(0, len(instances), size)):
+        share = processes.share(instances[start : start + size])
+        parts = processes.each(partial(_until_error, _asked(system, share, share, seed)))
+        for outcomes, _ in parts:
+            yield from outcomes
+        for _, error in parts:
+            if error:
+                raise error
 
 
-def _asked(system: System, instances: Sequence[Instance], seed: int) -> Iterator[Outcome]:
-    for position, outcome in system.reply(_turn(instance, seed) for instance in instances):
+def _until_error(asked: Iterator[Outcome]) -> tuple[list[Outcome], InputError | None]:
+    outcomes: list[Outcome] = []
+    try:
+        outcomes += asked
+    except InputError as error:
+        return outcomes, error
+    return outcomes, None
+
+
+def _asked(
+    system: System, instances: Sequence[Instance], played: Iterable[Instance], seed: int
+) -> Iterator[Outcome]:
+    """`played` is `instances`, or their first ones."""
+    for position, outcome in system.reply(_turn(instance, seed) for instance in played):
         yield instances[position], outcome if isinstance(outcome, Failure) else _checked(outcome)
 
 
 def _turn(instance: Instance, seed: int) -> Turn:
     role = f"The assistant's role: {instance.role}\n" if instance.role else ""
     own_seed = int(key_of("turn", seed, instance.id)[:7], 16)
-    return Turn((role + instance.context).strip(), Clip.of(instance.audio).samples(), own_seed)
+    samples = Clip.of(instance.audio).samples()
+    return Turn((role + instance.context).strip(), samples, own_seed, instance.history)
 
 
-def _checked(reply: Reply) -> Reply | Failure:
-    """With its audio read at once, since a system may write its next reply over the same file."""
+def _checked(answered: Answered) -> Answered | Failure:
+    reply = answered.reply
     try:
         if reply.audio:
             reply.audio.decode()
-        return Reply(as_text(reply.text, "reply"), Clip(reply.audio.read()) if reply.audio else None)
+        return replace(answered, reply=Reply(as_text(reply.text, "reply"), reply.audio))
     except InputError as error:
         return Failure(str(error))
 
 
-def _saved(id_: str, reply: Reply, folder: Path) -> dict[str, Any]:
-    row = {"id": id_, "text": reply.text}
+def _saved(id_: str, answered: Answered, folder: Path) -> dict[str, Any]:
+    reply = answered.reply
+    row: dict[str, Any] = {"id": id_, "text": reply.text}
     if reply.audio:
         row["audio"] = f"audio/{file_name(id_)}{reply.audio.suffix}"
         write_whole(folder / row["audio"], reply.audio.read())
+    row |= asdict(answered.measures)
     append_line(folder / REPLIES, row)
     return row

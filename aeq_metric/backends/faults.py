@@ -1,0 +1,183 @@
+"""What a failed request means: stop everything, give up on this one, or try it again."""
+
+from __future__ import annotations
+
+import json
+import math
+import re
+import time
+from collections.abc import Iterator, Mapping
+from contextlib import suppress
+from dataclasses import dataclass
+from email.utils import parsedate_to_datetime
+from typing import Any, Literal
+
+from ..runtime.concurrency import TimedOut
+
+Kind = Literal[
+    "fatal",  # every request would fail so
+    "unfit",  # this request is too long or was filtered, or its answer is of no use
+    "refused",  # the server objects, and does not say whether to this request or to all
+    "unreachable",
+    "throttled",
+    "passing",
+]
+
+_UNFIT = r"context.{0,3}(length|size|window)|too (long|large)|maximum.{0,20}length|filter|policy|inspection"
+_THROTTLED = r"rate.?limit|resource.?exhausted|quota|too many"
+_NO_CREDIT = r"insufficient_quota|credit.balance|billing_hard_limit"
+# DashScope says `insufficient_quota` of its limit per minute, and links to its own help.
+_DASHSCOPE = r"aliyun\.com|alibabacloud\.com|Throttling\.|Allocated quota exceeded"
+_NO_FREE_CREDIT = r"arrearage|free allocated quota|FreeTierOnly"
+_CREDIT = "check the account's credit"
+TEXT_ONLY = (
+    "if it cannot hear, it cannot be the system under test; as a judge, write openai:MODEL,text-only "
+    "and another judge takes delivery"
+)
+# Matched against the server's code and message whatever the status: llama.cpp says the first with a 500.
+_FATAL = {
+    r"audio.{0,20}(not supported|unsupported)|(not support|that support|unsupported).{0,12}audio(?![.\w]\w)"
+    r"|not a multimodal model|either text or image_url|at most 0 audio": TEXT_ONLY,
+    r"at most \d+ audio": "let the server take more clips in a request, or send no examples or spoken history",
+    r"model_not_found|models?\b.{0,200}(not found|does not exist)|(invalid|unknown) model|is pinned to": (
+        "check the model's name"
+    ),
+    r"api.?key": "check the key",
+    r"(audio|output)\.voice|(invalid|unknown|unsupported) (voice|speaker)|voice.{0,40}not available": (
+        "check --voice"
+    ),
+}
+_FATAL_STATUS = {
+    401: "check the key",
+    402: _CREDIT,
+    403: "check that the key may use this model",
+    404: "check the model's name and the address, which usually ends in /v1",
+    405: "check the address, which usually ends in /v1",
+}
+
+
+@dataclass(eq=False)
+class Fault(Exception):
+    kind: Kind
+    reason: str
+    remedy: str = ""
+    wait: float | None = None  # seconds, where the server asked for them
+
+
+@dataclass(eq=False)
+class Reported(Exception):
+    """An error that came in place of an answer, after the server had taken the request."""
+
+    body: Any
+
+
+def fault_of(error: Exception, *, dashscope: bool = False) -> Fault:
+    # Mostly by name: each SDK has classes of its own, and their HTTP library differs between versions.
+    cause: Any = error.__cause__ if type(error).__name__.startswith("API") and error.__cause__ else error
+    name = type(cause).__name__
+    if isinstance(error, Fault):
+        return error
+    if isinstance(error, Reported):
+        return _reported(error.body, dashscope)
+    if status := getattr(getattr(error, "response", None), "status_code", None):
+        refusal: Any = error
+        body = refusal.body if hasattr(refusal, "body") else refusal.response.body.decode(errors="replace")
+        return _of_status(status, body, refusal.response.headers, dashscope)
+    if isinstance(error, TimedOut) or ("Timeout" in name and name != "ConnectTimeout"):
+        return Fault("passing", "it timed out")
+    if name in ("ConnectError", "ConnectTimeout") or (
+        isinstance(cause, OSError) and not isinstance(cause, (ConnectionResetError, BrokenPipeError))
+    ):
+        return Fault("unreachable", f"no connection ({cause})", "check the address, and that the server runs")
+    return Fault("passing", f"the answer was cut or damaged ({name}: {cause})")
+
+
+def _of_status(status: int, body: Any, headers: Mapping[str, str], dashscope: bool) -> Fault:
+    reason, said = f"HTTP {status}: {reason_in(body)}", _all_said(body)
+    if _no_credit(said, dashscope):
+        return Fault("fatal", reason, _CREDIT)
+    if status == 429:
+        return Fault("throttled", reason, wait=retry_after(headers, said))
+    if status in _FATAL_STATUS:
+        return Fault("fatal", reason, _FATAL_STATUS[status])
+    if (remedy := _fatal_remedy(said)) and (status < 500 or remedy is TEXT_ONLY):
+        return Fault("fatal", reason, remedy)
+    if status >= 500 or status in (408, 409):
+        return Fault("passing", reason, wait=retry_after(headers))
+    if status == 413 or _says(_UNFIT, said):
+        return Fault("unfit", reason)
+    return Fault("refused", reason, "check the model, --dialect and --extra-body")
+
+
+def _reported(body: Any, dashscope: bool) -> Fault:
+    codes = [layer.get("code") for layer in _layers(body) if isinstance(layer, dict)]
+    # OpenRouter, vLLM and llama.cpp put the status here once they have sent a 200.
+    if status := next((code for code in codes if isinstance(code, int) and 400 <= code < 600), None):
+        return _of_status(status, body, {}, dashscope)
+    reason, said = f"it sent {reason_in(body)}", _all_said(body)
+    if _no_credit(said, dashscope):
+        return Fault("fatal", reason, _CREDIT)
+    if _says(_THROTTLED, said):
+        return Fault("throttled", reason, wait=retry_after({}, said))
+    if remedy := _fatal_remedy(said):
+        return Fault("fatal", reason, remedy)
+    return Fault("unfit" if _says(f"{_UNFIT}|invalid.(request|argument)", said) else "passing", reason)
+
+
+def _no_credit(said: str, dashscope: bool) -> bool:
+    return _says(_NO_FREE_CREDIT, said) or (
+        _says(_NO_CREDIT, said) and not dashscope and not _says(_DASHSCOPE, said)
+    )
+
+
+def _fatal_remedy(said: str) -> str | None:
+    return next((remedy for pattern, remedy in _FATAL.items() if _says(pattern, said)), None)
+
+
+def _says(pattern: str, said: str) -> bool:
+    return re.search(pattern, said, re.IGNORECASE) is not None
+
+
+def reason_in(body: Any) -> str:
+    """The innermost message of an error's body."""
+    *_, innermost = _layers(body)
+    return " ".join(str(innermost).split())
+
+
+def _all_said(body: Any) -> str:
+    """The message, with the codes around it."""
+    layers = [layer for layer in _layers(body) if isinstance(layer, dict)]
+    codes = [layer.get(key) for layer in layers for key in ("code", "type", "param", "status")]
+    return " ".join([reason_in(body), *(str(code) for code in codes if code)])
+
+
+def _layers(body: Any) -> Iterator[Any]:
+    """Gemini wraps an error in a list, and OpenRouter holds the provider's as text in `metadata.raw`."""
+    if isinstance(body, str) and body.lstrip().startswith(("{", "[")):
+        with suppress(ValueError):
+            body = json.loads(body)
+    yield body
+    if isinstance(body, list) and body:
+        yield from _layers(body[0])
+    elif isinstance(body, dict):
+        raw = metadata.get("raw") if isinstance(metadata := body.get("metadata"), dict) else None
+        if inner := raw or body.get("error") or body.get("message") or body.get("detail"):
+            yield from _layers(inner)
+
+
+def retry_after(headers: Mapping[str, str], message: str = "") -> float | None:
+    """The wait that a response asks for: as milliseconds, seconds or a date, or else in its message."""
+    for name, unit in (("retry-after-ms", 0.001), ("retry-after", 1.0)):
+        if (value := headers.get(name)) is None:
+            continue
+        try:
+            seconds = float(value) * unit
+        except ValueError:
+            try:
+                seconds = parsedate_to_datetime(value).timestamp() - time.time()
+            except (ValueError, OverflowError):
+                continue
+        if not math.isnan(seconds):
+            return max(seconds, 0.0)
+    asked = re.search(r"(?:retry|try again) in (\d+(?:\.\d+)?)s\b", message)
+    return float(asked[1]) if asked else None

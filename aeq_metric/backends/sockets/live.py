@@ -1,0 +1,123 @@
+"""`live:MODEL`: OpenAI's full-duplex Live protocol. The clip is played at its real pace, then silence."""
+
+from __future__ import annotations
+
+import asyncio
+import base64
+import time
+import warnings
+from contextlib import suppress
+from functools import cached_property
+from itertools import chain, repeat
+from typing import Any
+
+from aeq_bench_dataset.errors import InputError
+from aeq_bench_dataset.files.audio import Clip
+
+from ..conversation import instructions_and_turns, text_of
+from ..endpoint import Endpoint
+from ..faults import Fault
+from ..pcm import PCM_RATE, clip_of, pcm_of, pieces
+from ..protocol import Answer, Connection, Request
+from ..remote import RemoteModel
+from .duplex import Heard
+from .events import SOCKET_OPTIONS, Events
+
+# Longer than a pause between sentences, and longer than any reply to one utterance should be.
+QUIET_SECONDS, LIMIT_SECONDS = 2.0, 60.0
+FRAME_SECONDS = 0.04
+# For `session.closed`, which brings the usage. The reply is whole without it.
+CLOSING_SECONDS = 2.0
+
+
+class LiveModel(RemoteModel):
+    hears_history = False
+
+    def __init__(
+        self,
+        endpoint: Endpoint,
+        connection: Connection,
+        quiet: float = QUIET_SECONDS,
+        limit: float = LIMIT_SECONDS,
+    ) -> None:
+        super().__init__(endpoint, connection)
+        self._quiet, self._limit = quiet, min(limit, connection.timeout)
+        self.own_settings |= {"quiet": quiet, "limit": limit}
+
+    @cached_property
+    def _client(self) -> Any:
+        return self._endpoint.openai_client().live
+
+    def _check(self, request: Request) -> None:
+        if not request.speak:
+            raise InputError(f"{self.name} always speaks; leave out --no-speak")
+        if request.temperature is not None:
+            warnings.warn(f"{self.name} takes no temperature, so it samples at its own", stacklevel=1)
+
+    def _attempt(self, request: Request) -> Answer:
+        *_, clip = request.messages[-1].parts
+        frames = pieces(pcm_of(Clip.of(clip), PCM_RATE), PCM_RATE, FRAME_SECONDS) or [bytes(2)]
+        # The reply has a limit of its own, so --timeout is left for a session that does not start.
+        seconds = self._connection.timeout + len(frames) * FRAME_SECONDS + self._limit + CLOSING_SECONDS
+        return self._awaited(self._converse(request, frames), seconds)
+
+    async def _converse(self, request: Request, frames: list[bytes]) -> Answer:
+        heard, billed = Heard(self._quiet, self._limit), None
+        async with self._client.connect(websocket_connection_options=SOCKET_OPTIONS) as connection:
+            events = Events(connection)
+            await events.send("session.start", session=self._with_extras(self._session(request)))
+            await asyncio.wait_for(events.until("session.started"), self._connection.timeout)
+            listening = asyncio.create_task(_listen(events, heard))
+            try:
+                await _play(events, frames, heard, listening)
+                if listening.done():
+                    reason = listening.result()["reason"]
+                    kind: Any = "unfit" if reason == "content" else "passing"
+                    raise Fault(kind, f"the session was closed before the reply was over ({reason})")
+                speech, latency, cut_short = heard.speech(), heard.latency(), heard.cut_short
+                await events.send("session.close")
+                with suppress(Exception):
+                    billed = float((await asyncio.wait_for(listening, CLOSING_SECONDS))["usage"]["seconds"])
+            finally:
+                listening.cancel()
+        if not speech:
+            raise Fault("unfit", "it gave no speech")
+        return Answer(
+            heard.text.strip(), clip_of(speech), cut_short=cut_short, seconds=billed, latency=latency
+        )
+
+    def _session(self, request: Request) -> dict[str, Any]:
+        instructions, (*history, _) = instructions_and_turns(request.messages)
+        audio: dict[str, Any] = {"format": {"type": "audio/pcm", "rate": PCM_RATE}}
+        if self._connection.voice:
+            audio["output"] = {"voice": self._connection.voice}
+        written = {"user": "input_text", "assistant": "output_text"}
+        turns = [
+            {"type": "message", "role": t.role, "content": [{"type": written[t.role], "text": text_of(t)}]}
+            for t in history
+        ]
+        return {"model": self._model, "instructions": instructions, "audio": audio} | (
+            {"input": turns} if turns else {}
+        )
+
+
+async def _play(events: Events, frames: list[bytes], heard: Heard, listening: asyncio.Task[Any]) -> None:
+    """As a microphone would, each frame once it is over."""
+    due, silence = time.monotonic(), bytes(2 * round(FRAME_SECONDS * PCM_RATE))
+    for number, frame in enumerate(chain(frames, repeat(silence)), 1):
+        due += len(frame) / 2 / PCM_RATE
+        await asyncio.sleep(due - time.monotonic())
+        if listening.done() or heard.is_over(time.monotonic()):
+            return
+        if number == len(frames):
+            heard.user_finished(time.monotonic())
+        await events.send("session.input_audio.append", audio=base64.b64encode(frame).decode())
+
+
+async def _listen(events: Events, heard: Heard) -> dict[str, Any]:
+    while (event := await events.next())["type"] != "session.closed":
+        if event["type"] == "session.output_audio.delta":
+            heard.audio(base64.b64decode(event["delta"]), time.monotonic())
+        elif event["type"] == "session.output_transcript.delta":
+            heard.words(event["delta"], time.monotonic())
+    return event

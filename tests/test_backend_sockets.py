@@ -1,0 +1,213 @@
+"""`realtime:`, `live:` and `gemini-live:` through `aeq run`, against loopback servers."""
+
+import json
+
+import numpy as np
+import pytest
+from collecting import HERTZ, HISTORY, SECONDS, collect
+from fake_servers import MODEL, SPEECH, WORDS
+from fake_sockets import GeminiLive, Live, Realtime, RealtimeBeta
+
+from aeq_bench_dataset.files.audio import Clip
+from aeq_metric.backends import retries
+from aeq_metric.backends.sockets.duplex import PATIENCE_SECONDS, Heard
+
+KEY = "sk-test-5f2c9a7e1b"
+SPECS = {
+    Realtime: f"realtime:{MODEL}",
+    RealtimeBeta: f"realtime:{MODEL}",
+    Live: f"live:{MODEL},quiet=0.2,limit=3",
+    GeminiLive: f"gemini-live:{MODEL}",
+}
+ERROR = {"type": "server_error", "code": "oops", "message": "The engine died."}
+NO_CREDIT = {"type": "insufficient_quota", "code": "credit_balance_exhausted", "message": "Add credit."}
+
+
+@pytest.fixture(autouse=True)
+def _keys_trust_and_short_waits(monkeypatch, tmp_path):
+    GeminiLive.authority.cert_pem.write_to_path(tmp_path / "authority.pem")
+    monkeypatch.setenv("SSL_CERT_FILE", str(tmp_path / "authority.pem"))
+    monkeypatch.setenv("OPENAI_API_KEY", KEY)
+    monkeypatch.setenv("GEMINI_API_KEY", KEY)
+    monkeypatch.setattr(retries, "FIRST_WAIT", 0.001)
+
+
+def run(folder, server, *more, **options):
+    return collect(folder, SPECS[type(server)], *more, server=server, **options)
+
+
+@pytest.mark.parametrize("kind", SPECS)
+def test_each_instance_gets_a_session_and_its_speech_words_and_wait_are_kept(kind, tmp_path):
+    with kind(key=KEY, delay=0.1) as server:
+        ran, rows = run(tmp_path, server, "--voice", "alloy", count=2)
+    assert (ran.status, len(rows), len(server.sessions)) == (0, 2, 2), ran.err
+    for row, session in zip(rows, server.sessions, strict=True):
+        samples, rate = Clip(tmp_path / "run" / row["audio"]).decode()
+        sound = np.trim_zeros(samples)
+        assert (row["text"], rate, row["concurrency"]) == (WORDS, 24_000, 8)
+        # A busy machine may hold a frame back, which a live reply keeps as a pause.
+        assert np.allclose(sound[sound != 0], SPEECH[SPEECH != 0] / 2**15, atol=1e-4)
+        assert 0.1 <= row["latency"]["first"] <= row["latency"]["total"] >= 0.2
+        assert list(row["usage"].values()) == ([None, None, 3] if kind is Live else [30, 20, None])
+
+        heard = np.frombuffer(session["pcm"], "<i2")[
+            : round(SECONDS * (16_000 if kind is GeminiLive else 24_000))
+        ]
+        assert np.abs(np.fft.rfft(heard)).argmax() / SECONDS == HERTZ
+        told = str(session["settings"])
+        assert ("At the station." in told, "alloy" in told, "secret" in str(session)) == (True, True, False)
+    assert json.loads((tmp_path / "run/run.json").read_bytes())["settings"]["temperature"] is None
+
+
+def test_turn_detection_is_off_and_the_servers_own_options_are_merged_in(tmp_path):
+    settings = []
+    for kind, extra in (
+        (Realtime, {"audio": {"output": {"speed": 1.2}}}),
+        (RealtimeBeta, {"speed": 1.2}),
+        (GeminiLive, {"enable_affective_dialog": True}),
+    ):
+        (tmp_path / kind.__name__).mkdir()
+        with kind() as server:
+            assert run(tmp_path / kind.__name__, server, "--extra-body", json.dumps(extra))[0].status == 0
+        settings.append(server.sessions[0]["settings"])
+    released, beta, gemini = settings
+    assert released["audio"]["output"] == {"format": {"type": "audio/pcm", "rate": 24_000}, "speed": 1.2}
+    assert (released["audio"]["input"]["turn_detection"], beta["turn_detection"]) == (None, None)
+    assert gemini["realtimeInputConfig"] == {"automatic_activity_detection": {"disabled": True}}
+    assert gemini["generationConfig"]["enableAffectiveDialog"]
+    assert gemini["outputAudioTranscription"] == {}
+
+
+def test_a_realtime_model_can_be_asked_for_words_alone(tmp_path):
+    with Realtime() as server:
+        _, (row,) = run(tmp_path, server, "--no-speak")
+    assert (row["text"], "audio" in row) == (WORDS, False)
+
+
+@pytest.mark.parametrize(
+    ("kind", "fault", "reason"),
+    [
+        (Realtime, "drop", "socket was closed"),
+        (Realtime, "mute", "without speech"),
+        (Realtime, ERROR, "The engine died"),
+        (Realtime, ("failed", {"error": {"type": "server_error"}}), "ended as failed"),
+        (Realtime, ("cancelled", {"reason": "turn_detected"}), "ended as cancelled"),
+        (Realtime, ("incomplete", {"reason": "max_output_tokens"}), "raise --max-tokens"),
+        (Live, "drop", "socket was closed"),
+        (Live, ERROR, "The engine died"),
+        (Live, "content", "(content)"),
+        (GeminiLive, (1011, "Internal error."), "Internal error"),
+        (GeminiLive, {"interrupted": True}, "interrupted"),
+        (GeminiLive, {"turnCompleteReason": "GENERATED_AUDIO_SAFETY"}, "GENERATED_AUDIO_SAFETY"),
+    ],
+)
+def test_a_reply_that_broke_off_is_a_failure_to_resume_and_never_a_short_reply(kind, fault, reason, tmp_path):
+    with kind(faults=[fault]) as server:
+        ran, rows = run(tmp_path, server, "--retries", 0)
+        assert (ran.status, rows, reason in ran.err) == (1, [], True), ran.err
+        if kind is not Live:  # which takes real time
+            ran, rows = run(tmp_path, server)
+            assert (ran.status, [row["text"] for row in rows]) == (0, [WORDS])
+
+
+def test_a_dropped_or_stalled_socket_is_tried_again_and_only_the_last_try_is_timed(tmp_path):
+    with Realtime(faults=["drop", "stall"]) as server:
+        ran, (row,) = run(tmp_path, server, "--timeout", 1)
+    assert (ran.status, row["text"], row["latency"]["total"] < 1) == (0, WORDS, True)
+    assert len(server.sessions) >= 3
+
+
+@pytest.mark.parametrize(
+    ("server", "cause"),
+    [
+        (Realtime(key="another"), "Incorrect API key: [key]; check the key"),
+        (Live(key="another"), "check the key"),
+        (GeminiLive(key="another"), "check the key"),
+        (Realtime(faults=[NO_CREDIT]), "credit"),
+        (Realtime(faults=[("failed", {"error": NO_CREDIT})]), "credit"),
+        (GeminiLive(faults=[(1007, "API key not valid. Please pass a valid API key.")]), "check the key"),
+        (GeminiLive(faults=[(1008, "models/x is not found for API version v1")]), "model's name"),
+    ],
+)
+def test_what_would_fail_every_session_stops_the_run_with_the_reason(server, cause, tmp_path):
+    with server:
+        ran, _ = run(tmp_path, server, "--concurrency", 1, count=4)
+    assert (ran.status, cause in ran.err, KEY in ran.err) == (2, True, False), ran.err
+    assert len(server.sessions) <= 1
+
+
+def test_a_socket_server_that_is_down_is_named(tmp_path):
+    with Realtime() as server:
+        pass
+    ran, _ = run(tmp_path, server)
+    assert (ran.status, "no connection" in ran.err) == (2, True)
+
+
+@pytest.mark.parametrize(
+    ("spec", "more", "cause"),
+    [
+        ("live:", (), "does not name a model"),
+        ("live:m,quiet=soon", (), "seconds above 0"),
+        ("live:m", ("--no-speak",), "always speaks"),
+        ("realtime:m,quiet=1", (), "url=ADDRESS"),
+        ("realtime:m", ("--dialect", "vllm"), "go with openai:MODEL"),
+        ("gemini-live:m", (), "https://"),
+    ],
+)
+def test_a_bad_socket_spec_is_refused_before_any_session(spec, more, cause, tmp_path):
+    with Realtime() as server:
+        ran, _ = collect(tmp_path, spec, *more, server=server)
+    assert (ran.status, cause in ran.err, server.sessions) == (2, True, [])
+
+
+@pytest.mark.parametrize("kind", SPECS)
+def test_earlier_turns_reach_a_socket_as_turns(kind, tmp_path):
+    with kind() as server:
+        assert run(tmp_path, server, history=HISTORY)[0].status == 0
+    (session,) = server.sessions
+    if kind is GeminiLive:
+        user, assistant = session["events"][1]["client_content"]["turns"]
+    else:
+        user, assistant = session["settings"].get("input") or [e["item"] for e in session["events"][1:3]]
+    assert "railway" in str(session["settings"])
+    assert (user["role"], "cancelled" in str(assistant)) == ("user", True)
+    assert ("on time" in str(user), "audio" in str(user)) == (kind is Live, kind is not Live)
+
+
+def test_a_live_model_hears_the_clip_at_its_real_pace_and_is_stopped_at_the_limit(tmp_path):
+    with Live(faults=["endless"]) as server:
+        ran, (row,) = collect(tmp_path, f"live:{MODEL},limit=0.6", server=server)
+    (session,) = server.sessions
+    assert session["user_end"] - session["started"] >= SECONDS
+    assert not any(session["pcm"][-4800:])
+    assert (ran.status, row["text"], "time limit cut 1 reply" in ran.err) == (0, WORDS, True)
+
+
+def test_a_live_model_that_sends_only_silence_has_not_replied(tmp_path):
+    with Live(faults=["mute"]) as server:
+        ran, rows = collect(tmp_path, f"live:{MODEL},limit=0.2", server=server)
+    assert (ran.status, rows, "no speech" in ran.err) == (1, [], True)
+
+
+SOUND, SILENCE = SPEECH[:12_000].tobytes(), bytes(24_000)  # half a second each
+
+
+def test_a_live_reply_ends_after_the_quiet_gap_and_keeps_its_pauses():
+    heard = Heard(quiet=2, limit=60)
+    heard.user_finished(10)
+    heard.audio(SILENCE + SOUND, 10.5)
+    assert not heard.is_over(13.4)
+    heard.audio(SOUND, 13)
+    heard.audio(SILENCE, 13.5)
+    assert (heard.is_over(15.4), heard.is_over(15.6), heard.cut_short) == (False, True, False)
+    assert len(heard.speech()) / 48_000 == pytest.approx(0.1 + 0.5 + 1.5 + 0.5 + 0.1)
+    assert (heard.latency().first, heard.latency().total) == (1.0, 3.0)
+
+
+def test_a_sound_made_while_listening_does_not_end_a_live_reply_or_count_as_its_start():
+    heard = Heard(quiet=2, limit=60)
+    heard.audio(SOUND, 5)
+    heard.user_finished(10)
+    assert (heard.is_over(14), heard.is_over(10 + PATIENCE_SECONDS)) == (False, True)
+    heard.audio(SOUND, 14)
+    assert (heard.latency().first, heard.is_over(16.6)) == (4.0, True)
