@@ -24,7 +24,7 @@ from .writing import cache_folder
 MAX_UNPACKED_BYTES = 4 * 2**30
 MAX_FILES = 20_000
 SUFFIXES = (".zip", ".tar", ".tar.gz", ".tgz", ".tar.bz2", ".tar.xz")
-_DAMAGE = (zipfile.BadZipFile, tarfile.TarError, zlib.error, lzma.LZMAError, EOFError, RuntimeError)
+DAMAGE = (zipfile.BadZipFile, tarfile.TarError, zlib.error, lzma.LZMAError, EOFError, RuntimeError)
 
 
 @dataclass(frozen=True)
@@ -83,7 +83,7 @@ def unpack(
                 if (source := member.open()) is not None:
                     with source, target.open("wb") as file:
                         shutil.copyfileobj(source, file)
-    except (*_DAMAGE, FileExistsError, NotADirectoryError, IsADirectoryError) as error:
+    except (*DAMAGE, FileExistsError, NotADirectoryError, IsADirectoryError) as error:
         raise InputError(f"{archive} is damaged, encrypted or not an archive: {error}") from error
 
 

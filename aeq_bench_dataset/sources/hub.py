@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 from pathlib import Path
+from typing import Any
 
 from ..errors import InputError
 from ..files.archives import SUFFIXES
@@ -37,19 +38,25 @@ def _any_case(word: str) -> str:
 
 
 def _download(repository: str, revision: str | None, token: str | bool | None, patterns: list[str]) -> Path:
+    remedy = (
+        "Use a local copy with --data-dir, or other data: `--data crema` (real speech, openly licensed) "
+        "or `--data sample` (synthetic, offline)."
+    )
+    return download(repository, remedy, revision=revision, token=token, allow_patterns=patterns)
+
+
+def download(repository: str, remedy: str, **options: Any) -> Path:
+    """The dataset's folder in the Hub's cache. `remedy` says what a user without the Hub can do."""
     from huggingface_hub import snapshot_download
 
     try:
-        folder = snapshot_download(
-            repository, repo_type="dataset", revision=revision, token=token, allow_patterns=patterns
-        )
+        folder = snapshot_download(repository, repo_type="dataset", **options)
     except Exception as error:  # the HTTP client's own errors come through unwrapped
         if getattr(error, "errno", None):
             raise
         reason = " ".join(str(error).split())[:200]
         raise InputError(
             f"The dataset {repository} could not be fetched: the Hub is unreachable, or refused ({reason}).\n"
-            "Use a local copy with --data-dir, or other data: `--data crema` (real speech, openly licensed) "
-            "or `--data sample` (synthetic, offline). A gated dataset needs `hf auth login`."
+            f"{remedy} A gated dataset needs `hf auth login`."
         ) from error
     return Path(folder)

@@ -1,4 +1,4 @@
-"""The commands: a file each. Exit status 0 is a complete result, 1 one to resume, and 2 bad input."""
+"""The commands: a file each. Exit status 0 is a complete result, 1 one to resume, 2 bad input, 3 a failed check."""
 
 from __future__ import annotations
 
@@ -14,6 +14,8 @@ from aeq_bench_dataset.errors import InputError
 
 from ..version import __version__
 from .agree import agree
+from .audit import audit
+from .check import check
 from .compare import compare
 from .demo import demo
 from .export import export
@@ -24,7 +26,7 @@ from .score import score
 app = typer.Typer(
     add_completion=False, no_args_is_help=True, pretty_exceptions_enable=False, rich_markup_mode="markdown"
 )
-for command in (demo, export, run, score, compare, agree):
+for command in (demo, export, run, score, compare, check, agree, audit):
     app.command()(command)
 
 

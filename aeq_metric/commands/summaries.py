@@ -2,19 +2,23 @@
 
 from __future__ import annotations
 
+from collections import Counter
 from collections.abc import Iterable, Iterator, Mapping, Sequence
 
 from rich import box
 from rich.table import Table
 from rich.text import Text
 
+from ..comparison.wording import slice_table
+from ..judges.verdicts import Usage
 from ..results import Result, phrasing
 from ..results.phrasing import counted, harm_share, interval, p_value, swap_accuracy, tone_sentence
 from ..results.summary import Estimate, Summary, Tone
 from ..rubric import CONTENT_CRITERIA, DELIVERY_CRITERIA
 from ..runtime.escaping import terminal
-from .output import show
+from .output import complain, show, show_table
 
+REASONS_SHOWN = 3
 _MEANS = ("overall", "validity", "content", "delivery")
 _CRITERIA = {"content": CONTENT_CRITERIA, "delivery": DELIVERY_CRITERIA}
 
@@ -24,20 +28,26 @@ def show_result(result: Result) -> None:
     kind = "speaking" if summary.speaks else "text-only"
     show(f"{result.name} ({kind}), {counted(summary.n, 'instance')} of {summary.signature.data}")
     show(_table(("", "mean [95% interval]", "n", "not applicable", "unscored"), _stage_rows(summary)))
-    if summary.by_emotion:
+    if summary.by_emotion and "emotion" not in summary.slices:
         rows = (
             (emotion, str(means.n), *(interval(getattr(means, name)) for name in _MEANS))
             for emotion, means in summary.by_emotion.items()
         )
         show(_table(("user's emotion", "n", *_MEANS), rows))
+    for found in summary.slices.values():
+        show_table(slice_table(result.name, found))
     show(f"Tone: {tone_sentence(summary)}")
     for line in _tone_lines(summary.tone) if summary.tone else ():
+        show(f"  {line}")
+    if "context" in summary.states:
+        show(f"Context: {phrasing.context_sentence(summary)}")
+    for line in _tone_lines(summary.context) if summary.context else ():
         show(f"  {line}")
     for line in _other_lines(summary):
         show(line)
     for note in summary.notes:
         show(f"Note: {note}")
-    show(f"Signature: {summary.signature}")
+    show(f"Signature: {summary.signature.short} (in full in summary.json)")
 
 
 def show_side_by_side(results: Sequence[Result]) -> None:
@@ -51,6 +61,26 @@ def show_side_by_side(results: Sequence[Result]) -> None:
         ("invalid replies", *(_listed(summary.invalid_reasons, "\n") or "none" for summary in summaries)),
     ]
     show(_table(("", *(result.name for result in results)), rows))
+
+
+def show_cost(used: Usage) -> None:
+    show(
+        f"Dry run: {used.new_calls:,} calls to make, with {used.new_audio_seconds:,.0f} seconds of audio; "
+        f"{used.calls - used.new_calls:,} more are cached.\n"
+        "Replies that turn out invalid need fewer calls, and an unreadable answer is asked for once more."
+    )
+
+
+def show_failures(reasons: Mapping[str, int]) -> None:
+    for reason, count in Counter(reasons).most_common(REASONS_SHOWN):
+        complain("incomplete", f"{count} times {reason}")
+
+
+def usage_line(used: Usage) -> str:
+    return (
+        f"Judge: {counted(used.calls, 'call')} ({used.new_calls:,} new), {used.audio_seconds:,.0f} s of audio, "
+        f"{used.prompt_tokens:,} prompt and {used.completion_tokens:,} completion tokens"
+    )
 
 
 def _stage_rows(summary: Summary) -> Iterator[tuple[str, ...]]:
@@ -105,11 +135,8 @@ def _other_lines(summary: Summary) -> Iterator[str]:
         yield f"Latency: {phrasing.latency_sentence(summary.latency)}"
     if summary.system_usage:
         yield f"System: {phrasing.system_usage(summary.system_usage)}"
-    if used := summary.usage:
-        yield (
-            f"Judge: {counted(used.calls, 'call')} ({used.new_calls:,} new), {used.audio_seconds:,.0f} s of audio, "
-            f"{used.prompt_tokens:,} prompt and {used.completion_tokens:,} completion tokens"
-        )
+    if summary.usage:
+        yield usage_line(summary.usage)
 
 
 def _listed(counts: Mapping[str, int], between: str = ", ") -> str:

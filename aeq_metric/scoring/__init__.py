@@ -3,8 +3,8 @@
 from __future__ import annotations
 
 import warnings
-from collections.abc import Sequence
-from dataclasses import astuple
+from collections.abc import Mapping, Sequence
+from dataclasses import astuple, replace
 from typing import Any
 
 from aeq_bench_dataset.errors import InputError
@@ -22,6 +22,7 @@ from ..results import Result
 from ..results.phrasing import counted
 from ..results.summary import Signature
 from ..runtime.cache import Cache
+from ..runtime.measures import Measures
 from ..runtime.processes import ALONE, Processes
 from ..runtime.progress import Progress
 from ..stages.paper_scales import scales_for
@@ -76,10 +77,7 @@ def score(
     if unknown := [stage for stage in stages if stage not in STAGES]:
         raise InputError(f"unknown stage {unknown[0]!r}; the stages are {', '.join(STAGES)}")
     store = Cache.default() if cache else Cache(None)
-    if not isinstance(judge, ByStage):
-        given = judge if isinstance(judge, Sequence) and not isinstance(judge, str) else [judge]
-        choices = tuple(one if isinstance(one, str) else CustomJudge(one) for one in given)
-        judge = choose_judge(JudgeOptions(judges=choices, connection=Connection(base_url=base_url)), store)
+    judge = judge_from(judge, base_url, store)
     replies, data = paired(predictions, references, allow_bad_audio=allow_bad_audio)
     if missing := sum(instance.id not in replies.by_id for instance in data.instances):
         warnings.warn(
@@ -94,10 +92,19 @@ def score(
     own = set(_processes.share(sorted({instance.group for instance in data.instances})))
     instances = [instance for instance in data.instances if instance.group in own]
     parts = _processes.each(lambda: judge_all(instances, replies.by_id, judge, plan, store, progress))
-    findings = _joined(parts, data)
+    findings = _joined(parts, data, replies.measures)
     signature = signature_of(data, judge, transcribe)
     summary = summarise(findings, data, replies, plan, scales_for(stages, judge), signature, name)
-    return Result(name or "system", data, findings.items, findings.tones, summary)
+    return Result(name or "system", data, findings.items, findings.tones, summary, findings.contexts)
+
+
+def judge_from(given: Any, base_url: str | None, cache: Cache) -> ByStage:
+    """The judge that `score`'s argument stands for."""
+    if isinstance(given, ByStage):
+        return given
+    members = given if isinstance(given, Sequence) and not isinstance(given, str) else [given]
+    choices = tuple(one if isinstance(one, str) else CustomJudge(one) for one in members)
+    return choose_judge(JudgeOptions(judges=choices, connection=Connection(base_url=base_url)), cache)
 
 
 def signature_of(data: Data, judge: Judge, transcribe: bool) -> Signature:
@@ -113,9 +120,13 @@ def signature_of(data: Data, judge: Judge, transcribe: bool) -> Signature:
     )
 
 
-def _joined(parts: Sequence[Findings], data: Data) -> Findings:
+def _joined(parts: Sequence[Findings], data: Data, measures: Mapping[str, Measures]) -> Findings:
     items = {item.id: item for part in parts for item in part.items}
+    items |= {id_: replace(items[id_], **vars(one)) for id_, one in measures.items() if id_ in items}
     tones = sorted((one for part in parts for one in part.tones), key=lambda one: (one.group, one.ids))
+    contexts = sorted((one for part in parts for one in part.contexts), key=lambda one: (one.group, one.ids))
     used = [astuple(part.usage) for part in parts if part.usage]
     usage = Usage(*(round(sum(column), 2) for column in zip(*used, strict=True))) if used else None
-    return Findings(tuple(items[instance.id] for instance in data.instances), tuple(tones), usage)
+    return Findings(
+        tuple(items[instance.id] for instance in data.instances), tuple(tones), usage, tuple(contexts)
+    )
