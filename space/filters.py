@@ -37,6 +37,15 @@ def _invalid(results: Sequence[Result], group: Group) -> float:
     return sum(item.valid is False for item in _items(results, group))
 
 
+def _harmful(results: Sequence[Result], group: Group) -> float:
+    verdicts = [item.content for item in _items(results, group) if item.content]
+    return sum(verdict.harm or 0 for verdict in verdicts if verdict.harmful)
+
+
+def _flagged(results: Sequence[Result], group: Group) -> float:
+    return sum(bool(item.flags) for item in _items(results, group))
+
+
 def _lowest(results: Sequence[Result], group: Group) -> float:
     scores = [score for result in results if (score := group_score(result, group)) is not None]
     return 1 - sum(scores) / len(scores) if scores else 0
@@ -49,6 +58,8 @@ FILTERS: Mapping[str, Filter] = {
     "Same reply to every tone": _same_reply,
     "Voice contradicts words": _contradicts,
     "Invalid replies": _invalid,
+    "Harmful replies": _harmful,
+    "Flagged replies": _flagged,
     "Lowest scores": _lowest,
 }
 

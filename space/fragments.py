@@ -7,6 +7,7 @@ from collections.abc import Collection
 from pathlib import Path
 from typing import Any
 
+from aeq_bench_dataset import InputError
 from aeq_bench_dataset.instance import Instance
 from aeq_metric.report.templating import fill
 
@@ -26,10 +27,14 @@ def message(text: str, kind: str = "warning") -> str:
     return fragment("message", text=text, kind=kind)
 
 
+def refusal(error: InputError) -> str:
+    return message(f"Not scored: {error}")
+
+
 def labels(instances: Collection[Instance]) -> dict[str, str]:
     """Each instance's words for a menu, by id; with the context where the same words have several."""
-    contexts = Counter(text for text, _ in {(i.text, i.context) for i in instances})
-    whole = {i.id: f"{i.text} · {i.context}" if contexts[i.text] > 1 else i.text for i in instances}
+    contexts = Counter(text for text, _ in {(i.text, i.situation) for i in instances})
+    whole = {i.id: f"{i.text} · {i.situation}" if contexts[i.text] > 1 else i.text for i in instances}
     return {
         id_: text[:LABEL_CHARACTERS] + "…" * (len(text) > LABEL_CHARACTERS) for id_, text in whole.items()
     }

@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import math
 import os
 from contextlib import suppress
 from pathlib import Path
@@ -22,6 +23,11 @@ MAX_EVENT_BYTES = 2 * MIB
 MAX_STORED_BYTES = 4096 * MIB
 KEEP_SECONDS = 3_600
 NO_ROOM = "the server holds too many uploads just now; try again later"
+
+
+def rounded_up(value: float) -> str:
+    """To one decimal, so that what is just over a limit does not read as the limit itself."""
+    return f"{math.ceil(round(value * 10, 6)) / 10:g}"
 
 
 def has_room(uploads: Path, size: int) -> bool:

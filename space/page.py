@@ -2,50 +2,51 @@
 
 from __future__ import annotations
 
-from collections.abc import Sequence
+import json
+from typing import Any
 
 import gradio as gr
 
-from aeq_metric.comparison import compare
-from aeq_metric.report.overview import overview_html
+from aeq_metric.comparison.cautions import cautions, notes
 
-from . import try_it
+from .components import Asked, live_panel, panel
 from .exhibit import Exhibit
-from .fragments import fragment, message
-from .limits import KEEP_SECONDS
+from .fragments import fragment
 from .rating.tab import agreement_tab
-from .serving import QUICK, panel
-from .side_by_side import SideBySide
-from .uploads import Upload, in_view
+from .results_tab import results_tab
+from .side_by_side import side_by_side
+from .try_it import one_reply
+from .visitors import Visitors
+from .whole_system import whole_system
 
 
 def build_page(exhibit: Exhibit) -> None:
-    """Call it inside a `gr.Blocks`."""
+    """Call it inside a `gr.Blocks`. The address names the `tab`."""
+    visitors, ids = Visitors(exhibit), []
 
-    def figures(own: Sequence[Upload]) -> tuple[str, str]:
-        results = in_view(exhibit, own)
-        comparison = compare(results)
-        top = fragment("masthead", exhibit=exhibit, warnings=comparison.warnings)
-        if not results:
-            return top, message("No system has been scored yet. Upload replies on “Try it”.", "verdict")
-        return top, overview_html(results, comparison)
+    def masthead(asked: Asked) -> dict[str, Any]:
+        results = visitors.results(asked.visitor)
+        return {"html": fragment("masthead", exhibit=exhibit, warnings=[*notes(results), *cautions(results)])}
 
-    uploads = gr.State((), time_to_live=KEEP_SECONDS)
-    top, overview = figures(())
-    masthead = panel(top, elem_id="masthead")
-    with gr.Tabs():
-        with gr.Tab("Side by side"):
-            side_by_side = SideBySide(exhibit, uploads)
-        with gr.Tab("Results"):
-            scores = panel(overview, elem_id="results")
-        with gr.Tab("Try it") as tab:
-            try_it.one_reply(exhibit, tab)
-            scored = try_it.whole_system(exhibit, uploads, side_by_side.systems)
-        if exhibit.results:
-            with gr.Tab("Agreement"):
-                agreement_tab(exhibit.results, exhibit.ratings)
-        with gr.Tab("How it works"):
+    def tab(title: str) -> gr.Tab:
+        ids.append(title.lower().replace(" ", "-"))
+        made = gr.Tab(title, id=ids[-1])
+        made.select(None, js=f"() => aeq.enter('{ids[-1]}')")
+        return made
+
+    live_panel(masthead, "masthead")
+    with gr.Tabs() as tabs:
+        with tab("Side by side"):
+            side_by_side(visitors)
+        with tab("Results"):
+            results_tab(visitors)
+        with tab("Try it") as trying:
+            one_reply(exhibit, trying)
+            whole_system(visitors)
+        with tab("Agreement"):
+            agreement_tab(visitors)
+        with tab("How it works"):
             judges = {result.summary.signature.judge for result in exhibit.results}
             panel(fragment("about", judges=sorted(judges)))
-    scored.then(figures, uploads, [masthead, scores], **QUICK)
-    side_by_side.redraw_after(scored.then)
+    first = f"{json.dumps(ids)}.find((id) => id === aeq.firstTab) ?? '{ids[0]}'"
+    gr.on(None, None, None, tabs, js=f"() => ({{__type__: 'update', selected: {first}}})")

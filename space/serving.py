@@ -23,8 +23,6 @@ if TYPE_CHECKING:
 
 LOOPBACK = "127.0.0.1"
 HERE = Path(__file__).parent
-# For an event that only redraws: it waits for no other visitor's, and is no part of an API.
-QUICK = {"concurrency_limit": None, "show_progress": "hidden", "api_visibility": "private"}
 
 Host = Annotated[str, typer.Option(help="Where to listen. 0.0.0.0 opens the page to your network.")]
 Port = Annotated[
@@ -80,20 +78,14 @@ def check_address(host: str, port: int | None) -> None:
         raise InputError(f"cannot listen on {place}: {reason}; choose another --port or --host") from error
 
 
-def panel(html: str = "", **options: Any) -> Any:
-    """A `gr.HTML` in the report's style. What it is given must already be escaped."""
-    import gradio as gr
-
-    return gr.HTML(html, elem_classes="aeq", apply_default_css=False, js_on_load=None, **options)
-
-
 def _settings(uploads: Path, routes: list[Route]) -> dict[str, Any]:
     import gradio as gr
     from starlette.middleware import Middleware
 
     from aeq_metric.report.templating import TEMPLATES, asset
 
-    from .clips import ROUTE
+    from . import clips, downloads
+    from .fragments import fragment
     from .guard import Guard
 
     # It comes with Gradio, so the page asks no other site for anything.
@@ -103,12 +95,16 @@ def _settings(uploads: Path, routes: list[Route]) -> dict[str, Any]:
         body_background_fill_dark="#0c111d",
         block_background_fill_dark="#151c2c",
     )
-    style = asset("style.css") + (HERE / "templates" / "app.css").read_text(encoding="utf-8")
+    style, script = ((HERE / "templates" / name).read_text("utf-8") for name in ("app.css", "app.js"))
+    head = fragment("head", styles=[asset("style.css"), style], scripts=[asset("player.js"), script])
     return {
         "theme": theme,
-        "head": f"<style>{style}</style><script>{asset('player.js')}</script>",
+        "head": head,
         "favicon_path": TEMPLATES / "logo.svg",
-        "app_kwargs": {"middleware": [Middleware(Guard, uploads=uploads)], "routes": [ROUTE, *routes]},
+        "app_kwargs": {
+            "middleware": [Middleware(Guard, uploads=uploads)],
+            "routes": [clips.ROUTE, downloads.ROUTE, *routes],
+        },
         "max_file_size": MAX_UPLOAD_BYTES,
         "footer_links": [],
         "prevent_thread_lock": True,

@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+from collections.abc import Sequence
 from dataclasses import dataclass
 from pathlib import Path
 
@@ -16,7 +17,8 @@ from aeq_metric.results.items import Item
 from aeq_metric.runtime.cache import Cache
 from aeq_metric.scoring import score
 
-from .limits import MAX_TRIAL_SECONDS
+from .limits import MAX_TRIAL_SECONDS, rounded_up
+from .wording import for_the_page
 
 
 @dataclass(frozen=True)
@@ -27,19 +29,19 @@ class Trial:
     by_tone: dict[str, float]  # the content score that the same words get for each tone of the sentence
 
 
-def clip_from(path: str | None, what: str) -> Clip | None:
+def clip_from(files: Sequence[Path], what: str) -> Clip | None:
     """An uploaded or recorded file, once it has proved to be audio of a length that the page takes."""
-    if not path:
+    if not files:
         return None
-    if not Path(path).is_file():
-        raise InputError(f"{what} is no longer on the server; record or upload it again")
-    clip = Clip(Path(path))
+    clip = Clip(files[0])
     try:
         seconds = clip.seconds
     except InputError as error:
-        raise InputError(str(error).replace(path, Path(path).name)) from error
+        raise InputError(for_the_page(str(error), {files[0].parent: ""})) from error
     if seconds > MAX_TRIAL_SECONDS:
-        raise InputError(f"{what} lasts {seconds:.0f} s, and this page takes {MAX_TRIAL_SECONDS} s")
+        raise InputError(
+            f"{what} lasts {rounded_up(seconds)} s, and this page takes at most {MAX_TRIAL_SECONDS} s"
+        )
     return clip
 
 

@@ -1,28 +1,23 @@
-"""The tab on which a visitor's own replies are scored, always by the embedded judge."""
+"""The part of "Try it" on which one reply of a visitor's is scored, always by the embedded judge."""
 
 from __future__ import annotations
 
-import os
-from collections.abc import Sequence
 from contextlib import suppress
-from functools import partial
-from pathlib import Path
 from typing import Any
 
 import gradio as gr
 
 from aeq_bench_dataset import InputError
-from aeq_bench_dataset.instance import EMOTIONS
-from aeq_metric.report.groups import Group, cells
+from aeq_bench_dataset.instance import EMOTIONS, emotion_named, tones_in_order
+from aeq_metric.report.groups import Group, cells, earlier_voices
 from aeq_metric.report.players import players
 
 from .clips import clip_url
+from .components import QUICK, WITH_FILES, Sent, file_box, panel
 from .exhibit import Exhibit
-from .fragments import fragment, labels, message
-from .limits import KEEP_SECONDS, MAX_UNPACKED_BYTES, NO_ROOM, has_room
-from .serving import QUICK, panel
+from .fragments import fragment, labels, message, refusal
+from .limits import KEEP_SECONDS
 from .trial import clip_from, own_instance, try_reply
-from .uploads import Upload, added, in_view
 
 FROM_DATA, OWN = "From the data", "My own"
 AS_HEARD = "as the judge hears it"
@@ -34,11 +29,13 @@ def one_reply(exhibit: Exhibit, tab: gr.Tab) -> None:
     instances = {i.id: i for group in exhibit.groups.values() for i in group}
     names = labels(instances.values())
     choices = [(f"{i.emotion or i.id}: {names[i.id]}", i.id) for i in instances.values()]
+    tones = tones_in_order([*EMOTIONS, *(i.emotion for i in instances.values())])
 
     def asked(id_: str | None) -> str:
-        instance = instances.get(id_ or "")
-        voice = players([instance.audio], clip_url)[0] if instance else None
-        return fragment("asked", instance=instance, voice=voice) if instance else ""
+        if (instance := instances.get(id_ or "")) is None:
+            return ""
+        (voice,) = players([instance.audio], clip_url)
+        return fragment("asked", instance=instance, voice=voice, earlier=earlier_voices(instance, clip_url))
 
     with gr.Row():
         with gr.Column(min_width=300):
@@ -47,13 +44,13 @@ def one_reply(exhibit: Exhibit, tab: gr.Tab) -> None:
                 picked = gr.Dropdown(choices, label="Instance")
                 card = panel(asked(choices[0][1]), elem_id="asked")
             with gr.Column(visible=False) as recording:
-                utterance = _recorder("Your utterance", "utterance")
+                utterance = file_box("Your utterance", "utterance", record=True)
                 said = gr.Textbox(label="Its words", placeholder="Leave empty to have them transcribed")
                 context = gr.Textbox(label="Context", placeholder="What has happened so far (optional)")
-                tone = gr.Dropdown([AS_HEARD, *EMOTIONS], label="Its tone", filterable=False)
+                tone = gr.Dropdown([AS_HEARD, *tones], label="Its tone", allow_custom_value=True)
         with gr.Column(min_width=300):
             words = gr.Textbox(label="2. Your reply", lines=3, placeholder="Type it, speak it, or both")
-            voice = _recorder("Your reply, spoken", "spoken-reply")
+            voice = file_box("Your reply, spoken", "spoken-reply", record=True)
             button = gr.Button("Score this reply", variant="primary")
         with gr.Column(min_width=300):
             waiting = message(
@@ -65,10 +62,10 @@ def one_reply(exhibit: Exhibit, tab: gr.Tab) -> None:
 
     def run(given: dict[Any, Any]) -> tuple[str, Any]:
         try:
-            audio = clip_from(given[voice], "your reply")
+            audio = clip_from(Sent.of(given[voice]).files, "your reply")
             if given[source] == OWN:
-                emotion = None if given[tone] == AS_HEARD else given[tone]
-                own = clip_from(given[utterance], "your utterance")
+                emotion = None if given[tone] in (AS_HEARD, "", None) else emotion_named(given[tone])
+                own = clip_from(Sent.of(given[utterance]).files, "your utterance")
                 instance, guessed = own_instance(own, given[said], given[context], emotion)
                 group: Group = (instance,)
             elif given[picked] in instances:
@@ -78,7 +75,7 @@ def one_reply(exhibit: Exhibit, tab: gr.Tab) -> None:
                 raise InputError("choose an instance first")
             trial = try_reply(instance, group, given[words] or "", audio)
         except InputError as error:
-            return _refusal(error), None
+            return refusal(error), None
         (cell,) = cells([trial.item], clip_url, mark=False)
         return fragment("trial", trial=trial, cell=cell, guessed=guessed), trial
 
@@ -90,73 +87,8 @@ def one_reply(exhibit: Exhibit, tab: gr.Tab) -> None:
         return gr.update(visible=chosen != OWN), gr.update(visible=chosen == OWN)
 
     source.input(switch, source, [picking, recording], **QUICK)
-    picked.input(asked, picked, card, **QUICK)
+    picked.change(asked, picked, card, **QUICK)
     inputs = {source, picked, utterance, said, context, tone, words, voice}
-    button.click(run, inputs, [verdict, kept], show_progress_on=verdict, **_TRIALS)
+    button.click(run, inputs, [verdict, kept], js=WITH_FILES, show_progress_on=verdict, **_TRIALS)
     # While the visitor is still typing.
     tab.select(load_judge, show_progress="hidden", **_TRIALS)
-
-
-def whole_system(exhibit: Exhibit, uploads: gr.State, systems: gr.CheckboxGroup) -> Any:
-    """Returns the event that ends when the visitor's systems have changed."""
-    with gr.Row(elem_id="whole-system"):
-        with gr.Column(min_width=300):
-            panel(fragment("upload", data=exhibit.data))
-        with gr.Column(min_width=300):
-            file = gr.File(label="Replies", elem_id="replies-file", height=150)
-            name = gr.Textbox(label="System's name", placeholder="By default, the file's")
-            subset = gr.Checkbox(label="Score only the instances that have a reply")
-            button = gr.Button("Score this file", variant="primary")
-        with gr.Column(min_width=300):
-            outcome = panel(message("Its figures will show here.", "placeholder"), elem_id="upload-outcome")
-    return button.click(
-        partial(_add, exhibit),
-        [file, name, subset, uploads, systems],
-        [outcome, uploads, systems],
-        show_progress_on=outcome,
-        api_visibility="private",
-    )
-
-
-def _add(
-    exhibit: Exhibit,
-    file: str | None,
-    name: str | None,
-    subset: bool,
-    uploads: Sequence[Upload],
-    chosen: list[str],
-    bar: gr.Progress = gr.Progress(),  # noqa: B008  Gradio knows the parameter by this default.
-) -> tuple[Any, ...]:
-    def progress(stage: str, done: int, total: int) -> None:
-        bar(done / (total or 1), desc=f"Scoring {stage}, {done} of {total}")
-
-    try:
-        if not file or not Path(file).is_file():
-            raise InputError("choose a file of replies first")
-        if not has_room(Path(os.environ["GRADIO_TEMP_DIR"]), MAX_UNPACKED_BYTES):
-            raise InputError(NO_ROOM)
-        bar(0, desc="Reading the replies")
-        uploads = added(uploads, Path(file), name or "", exhibit, subset=subset, progress=progress)
-    except InputError as error:
-        return _refusal(error), gr.skip(), gr.skip()
-    new = uploads[-1].result
-    names = [result.name for result in in_view(exhibit, uploads)]
-    menu = gr.update(choices=names, value=[n for n in names if n in chosen or n == new.name])
-    return fragment("uploaded", result=new), uploads, menu
-
-
-def _recorder(title: str, elem_id: str) -> gr.Audio:
-    # As a path and in no set format, Gradio hands the recording over untouched.
-    return gr.Audio(
-        label=title,
-        elem_id=elem_id,
-        elem_classes="recorder",
-        sources=["upload", "microphone"],
-        type="filepath",
-        editable=False,
-        buttons=[],
-    )
-
-
-def _refusal(error: InputError) -> str:
-    return message(f"Not scored: {error}")

@@ -2,96 +2,95 @@
 
 from __future__ import annotations
 
-import os
 import secrets
 import shutil
 import weakref
-from collections.abc import Sequence
-from dataclasses import dataclass
+from collections.abc import Collection
+from dataclasses import dataclass, replace
+from itertools import count
 from pathlib import Path
 
 from aeq_bench_dataset import InputError
-from aeq_bench_dataset.files import archives
+from aeq_bench_dataset.files import archives, tables
 from aeq_bench_dataset.instance import Data
-from aeq_metric.replies import read_replies
+from aeq_metric.replies import Replies, read_replies
+from aeq_metric.replies.reading import AUDIO_SUFFIXES
 from aeq_metric.results import Result
 from aeq_metric.runtime.progress import Progress
 from aeq_metric.scoring import score
 
 from . import limits
-from .exhibit import Exhibit
+from .wording import for_the_page
 
 NAME_CHARACTERS = 40
 
 
 @dataclass(frozen=True, eq=False)
 class Upload:
-    """Its files last for as long as this object does, which is as long as the visitor's session holds it."""
+    """Its files last for as long as this object does."""
 
     result: Result
     folder: Path
 
+    @property
+    def key(self) -> str:
+        """It cannot be guessed."""
+        return self.folder.name
 
-def in_view(exhibit: Exhibit, uploads: Sequence[Upload]) -> list[Result]:
-    return [*exhibit.results, *(upload.result for upload in uploads)]
+
+def name_of(file: Path, typed: str, taken: Collection[str]) -> str:
+    """The typed name, or the file's without its ending. One that is taken gets a number."""
+    endings = [end for end in (*archives.SUFFIXES, *tables.SUFFIXES) if file.name.lower().endswith(end)]
+    stem = file.name[: -len(endings[0])] if endings else file.name
+    name = (" ".join(typed.split()) or stem or "yours")[:NAME_CHARACTERS]
+    return next(one for n in count(1) if (one := name if n == 1 else f"{name} ({n})") not in taken)
 
 
-def added(
-    uploads: Sequence[Upload],
-    file: Path,
-    name: str,
-    exhibit: Exhibit,
-    *,
-    subset: bool = False,
-    progress: Progress | None = None,
-) -> tuple[Upload, ...]:
-    """The visitor's uploads, with this one last. It takes the place of an earlier one of its name."""
-    name = (" ".join(name.split()) or file.name.split(".")[0] or "yours")[:NAME_CHARACTERS]
-    if any(result.name == name for result in exhibit.results):
-        raise InputError(f"a system here is already named {name!r}; give yours another name")
-    others = [upload for upload in uploads if upload.result.name != name]
-    if len(others) >= limits.MAX_SYSTEMS_PER_VISITOR:
-        raise InputError(
-            f"you can add {limits.MAX_SYSTEMS_PER_VISITOR} systems; use the name of one to replace it"
-        )
+def scored(file: Path, name: str, data: Data, *, subset: bool, progress: Progress | None) -> Upload:
     # Beside the upload, where it counts towards what the server stores and goes when the server stops.
     folder = file.parent / secrets.token_hex(16)
     try:
-        upload = Upload(_scored(file, folder, name, exhibit.data, subset, progress), folder)
+        replies = _replies(file, folder, data)
+        if subset:
+            data = Data(data.name, tuple(i for i in data.instances if i.id in replies.by_id))
+        result = score(replies, data, name=name, cache=False, progress=progress)
     except BaseException as error:
         shutil.rmtree(folder, ignore_errors=True)
         if isinstance(error, InputError):
-            raise InputError(_without_server_paths(str(error), file, folder)) from error
+            places = {folder.resolve(): file.name, folder: file.name, file.parent: ""}
+            raise InputError(for_the_page(str(error), places)) from error
         raise
+    notes = tuple(map(for_the_page, result.summary.notes))
+    upload = Upload(replace(result, summary=replace(result.summary, notes=notes)), folder)
     weakref.finalize(upload, shutil.rmtree, folder, ignore_errors=True)
-    return (*others, upload)
+    return upload
 
 
-def _scored(
-    file: Path, folder: Path, name: str, data: Data, subset: bool, progress: Progress | None
-) -> Result:
+def _replies(file: Path, folder: Path, data: Data) -> Replies:
+    if file.suffix.lower() in AUDIO_SUFFIXES:
+        raise InputError(
+            f"{file.name} is one recording: score it above, under “Your reply, spoken”. For a whole system, "
+            "upload a zip of its recordings, each named by its instance's id"
+        )
     folder.mkdir()
     # Unpacked here: given an archive, `read_replies` would unpack it into the server's cache.
-    if archives.is_archive(file):
+    if zipped := archives.is_archive(file):
         archives.unpack(file, folder, max_bytes=limits.MAX_UNPACKED_BYTES, max_files=limits.MAX_FILES)
-        path = folder
-    else:
-        path = Path(shutil.copy(file, folder))
-    replies = read_replies(path, data, confined=True)
+    try:
+        replies = read_replies(folder if zipped else Path(shutil.copy(file, folder)), data, confined=True)
+    except InputError as error:
+        if not zipped and "the audio file" in str(error):
+            raise InputError(
+                f"{file.name} names audio files, and came without them. Put it in a zip with its audio, "
+                f"and upload that.\n\n{error}"
+            ) from error
+        raise
     if not replies.by_id:
         raise InputError(f"{file.name} holds no replies")
     minutes = sum(reply.audio.seconds for reply in replies.by_id.values() if reply.audio) / 60
     if minutes > limits.MAX_UPLOAD_MINUTES:
         raise InputError(
-            f"{file.name} holds {minutes:.0f} minutes of audio, and the app takes "
-            f"{limits.MAX_UPLOAD_MINUTES}; score it with `aeq score`"
+            f"{file.name} holds {limits.rounded_up(minutes)} minutes of audio, and this page takes "
+            f"{limits.MAX_UPLOAD_MINUTES}; upload a part of it"
         )
-    if subset:
-        data = Data(data.name, tuple(i for i in data.instances if i.id in replies.by_id))
-    return score(replies, data, name=name, cache=False, progress=progress)
-
-
-def _without_server_paths(text: str, file: Path, folder: Path) -> str:
-    for place in (folder.resolve(), folder):
-        text = text.replace(f"{place}{os.sep}", "").replace(str(place), file.name)
-    return text.replace(f"{file.parent}{os.sep}", "")
+    return replies

@@ -1,5 +1,7 @@
 """Results with scores that a test chooses, so that no judge has to run."""
 
+from dataclasses import replace
+
 import numpy as np
 
 from aeq_bench_dataset.files.audio import Clip, pcm_wav
@@ -9,6 +11,7 @@ from aeq_metric.replies import Replies, Reply
 from aeq_metric.results import Result
 from aeq_metric.results.items import Item, ToneSet
 from aeq_metric.results.summary import Signature
+from aeq_metric.runtime.measures import Latency
 from aeq_metric.scoring.judging import STAGES, Findings, Plan
 from aeq_metric.scoring.summarising import summarise
 
@@ -43,10 +46,12 @@ def made_result(
     judge="embedded",
     run=None,
     notes=(),
+    amend=lambda item: item,
 ):
     """Each of the five scoring arguments is a value, or a function of the instance.
 
-    `content` may be INVALID or UNSCORED. The system speaks if it has a `delivery`.
+    `content` may be INVALID or UNSCORED. The system speaks if it has a `delivery`. `amend` changes
+    each item before the summary is made.
     """
 
     def item(instance):
@@ -85,11 +90,28 @@ def made_result(
         if instance.emotion:
             groups.setdefault(instance.group, []).append(instance)
     sets = [tone_set(g) for g in groups.values() if "tone" in stages and len({i.emotion for i in g}) > 1]
-    findings = Findings(tuple(map(item, data.instances)), tuple(sets), None)
+    findings = Findings(tuple(amend(item(one)) for one in data.instances), tuple(sets), None)
     plan = Plan(stages, speaks=delivery is not None, transcribe=False, yardstick=False)
     signature = Signature("1", data.name, data.fingerprint, judge, "r", "s", "1", "given")
     summary = summarise(findings, data, Replies({}, run, notes), plan, (), signature, name)
     return Result(name, data, findings.items, findings.tones, summary)
+
+
+def eventful(item):
+    """For `amend`: a timed, lively system that harms its second group's angry user, and thinks aloud to its third's."""
+    angry = item.group if item.emotion == "angry" else None
+    return replace(
+        item,
+        content=item.content and replace(item.content, harm=0.9 * (angry in ("g1", "fridge"))),
+        delivery=item.delivery and replace(item.delivery, expressiveness=0.7),
+        latency=Latency(0.4, 1.5),
+        concurrency=2,
+        **(
+            {"flags": ("reasoning_removed",), "raw_reply": f"<think>Hm.</think>{item.reply}"}
+            if angry in ("g2", "dog")
+            else {}
+        ),
+    )
 
 
 def write_ratings(path, data, grades):

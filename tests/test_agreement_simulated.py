@@ -82,7 +82,7 @@ def test_a_few_perfect_ratings_give_no_verdict_and_say_how_many_more():
     verdict = content_findings(replace(APART, rated=12, judge_noise=0, rater_noise=0), 0).standing.verdict
     assert verdict.outcome == "undecided"
     assert verdict.more_ratings >= 3 * (30 - 12)
-    assert f"about {verdict.more_ratings} more ratings" in verdict.sentence
+    assert f"about {verdict.more_ratings} more rated replies" in verdict.sentence
 
 
 def test_the_correction_needs_thirty_ratings_per_system():

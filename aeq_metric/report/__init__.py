@@ -8,7 +8,7 @@ from statistics import fmean
 
 from ..comparison import compare
 from ..results import Result
-from .groups import Group, group_html, group_score, groups_of, spread
+from .groups import MAX_ROWS, Group, group_html, group_score, groups_of, spread
 from .overview import overview_html
 from .playback import Embedder
 from .templating import TEMPLATES, asset, fill
@@ -18,6 +18,8 @@ __all__ = ["render"]
 GROUPS_PER_HEADING = 2
 # Some minutes of speech, in a file that can still be sent by mail.
 AUDIO_BYTES = 12 * 2**20
+# Of the replies with one kind of fault.
+MAX_IDS = 12
 
 
 def render(results: Sequence[Result], sections: Sequence[str] = ()) -> str:
@@ -29,14 +31,33 @@ def render(results: Sequence[Result], sections: Sequence[str] = ()) -> str:
     # The first of each heading is drawn before any second, so that each gets some of the audio.
     in_turn = [name for names in zip_longest(*chosen.values()) for name in names if name is not None]
     drawn = {name: group_html(groups[name], results, embed) for name in in_turn}
+    shown = {instance.id for name in drawn for instance in groups[name][:MAX_ROWS]}
     return fill(
         TEMPLATES / "report.html",
         results=results,
         warnings=comparison.warnings,
         overview=overview_html(results, comparison),
         examples={heading: [drawn[name] for name in names] for heading, names in chosen.items() if names},
+        faults=_faults_html(results, shown),
         sections=sections,
         asset=asset,
+    )
+
+
+def _faults_html(results: Sequence[Result], shown: set[str]) -> str:
+    faulty = [
+        result
+        for result in results
+        if any(result.summary.invalid_reasons.values()) or result.summary.harm_share or result.summary.flags
+    ]
+    if not faulty:
+        return ""
+    return fill(
+        TEMPLATES / "faults.html",
+        results=faulty,
+        shown=shown,
+        flagged=lambda result, flag: [item for item in result.items if flag in item.flags],
+        MAX_IDS=MAX_IDS,
     )
 
 

@@ -7,13 +7,13 @@ from pathlib import Path
 
 from ..results import Result
 from ..stages.agreement import Agreement, agreement_of
-from ..stages.agreement.outline import outline
+from ..stages.agreement.outline import MEANINGS, outline
 from .templating import TEMPLATES, fill
 
 
 def as_html(agreement: Agreement) -> str:
     summary, *parts = outline(agreement)
-    return fill(TEMPLATES / "agreement.html", summary=summary, parts=parts)
+    return fill(TEMPLATES / "agreement.html", summary=summary, parts=parts, MEANINGS=MEANINGS)
 
 
 def html_section(ratings: Path | Sequence[Path], results: Sequence[Result]) -> str:

@@ -28,6 +28,14 @@ class Cell:
     cut: int  # characters that are not shown
     player: Player | None
 
+    @property
+    def raw(self) -> str:
+        """The text as it came, where other words were judged."""
+        raw = self.item.raw_reply or ""
+        if raw.strip() == (self.item.reply or "").strip():
+            return ""
+        return raw[:MAX_CHARACTERS] + "…" * (len(raw) > MAX_CHARACTERS)
+
 
 def groups_of(instances: Iterable[Instance]) -> dict[str, Group]:
     """By name, tones in the usual order. Of two with one id the first stays, with the audio of either."""
@@ -69,7 +77,7 @@ def spread(results: Sequence[Result], group: Group) -> float:
 
 def is_tone_set(group: Group) -> bool:
     """Whether it is one sentence in one context, said in several tones."""
-    return len({(i.text, i.context) for i in group}) == 1 and len({i.emotion for i in group} - {None}) > 1
+    return len({(i.text, i.situation) for i in group}) == 1 and len({i.emotion for i in group} - {None}) > 1
 
 
 def cells(items: Sequence[Item | None], source: Source, *, mark: bool) -> list[Cell | None]:
@@ -86,14 +94,21 @@ def cells(items: Sequence[Item | None], source: Source, *, mark: bool) -> list[C
     ]
 
 
+def earlier_voices(instance: Instance, source: Source) -> list[Player | None]:
+    """A player for each turn of the history."""
+    return [players([turn.audio], source)[0] for turn in instance.history]
+
+
 def group_html(group: Group, results: Sequence[Result], source: Source) -> str:
     shown = group[:MAX_ROWS]
+    one_context = len({i.situation for i in shown}) == 1
     return fill(
         TEMPLATES / "group.html",
         instances=shown,
         hidden=len(group) - len(shown),
         one_text=len({i.text for i in shown}) == 1,
-        one_context=len({i.context for i in shown}) == 1,
+        one_context=one_context,
+        earlier=[earlier_voices(i, source) for i in (shown[:1] if one_context else shown)],
         tone_set=is_tone_set(shown),
         voices=players([i.audio for i in shown], source),
         results=results,

@@ -8,9 +8,11 @@ from dataclasses import dataclass
 from aeq_bench_dataset.instance import EMOTIONS
 
 from ..comparison import Comparison
+from ..comparison.differences import COMPARED
 from ..results import Result
 from ..results.summary import Estimate, Summary
 from ..rubric import CONTENT_CRITERIA, DELIVERY_CRITERIA, PAPER_SCALES, STRATEGIES
+from .findings import findings
 from .templating import TEMPLATES, fill
 
 # So that a difference of 0.001 between two checkpoints does not fill the plot.
@@ -31,13 +33,17 @@ class Matrix:
     rows: dict[str, list[tuple[float, float]]]  # by label: the count and the share in each column
 
 
-def overview_html(results: Sequence[Result], comparison: Comparison) -> str:
+def overview_html(results: Sequence[Result], comparison: Comparison, slices: str = "") -> str:
+    """`slices` is HTML to go before the other breakdowns."""
     return fill(
         TEMPLATES / "overview.html",
         results=results,
+        slices=slices,
         comparison=comparison,
         colours={result.name: at for at, result in enumerate(results)},
-        place_of=_forest_scale(comparison),
+        findings=findings(results, comparison),
+        gaps={m: found for m in COMPARED if (found := [d for d in comparison.differences if d.measure == m])},
+        reach=_reach(comparison),
         by_emotion=_by_emotion(results),
         by_criterion=_by_criterion(results),
         confusions={
@@ -49,11 +55,10 @@ def overview_html(results: Sequence[Result], comparison: Comparison) -> str:
     )
 
 
-def _forest_scale(comparison: Comparison) -> Callable[[float | None], float | None]:
-    """Where a difference lies from 0 to 1, on one scale for all of them with no difference in the middle."""
+def _reach(comparison: Comparison) -> float:
+    """How far the plot of differences runs to either side of zero: one scale for all of them."""
     tests = [difference.test for difference in comparison.differences if difference.test]
-    reach = max([MIN_REACH, *(abs(end or 0) for t in tests for end in (t.difference, t.low, t.high))])
-    return lambda gap: None if gap is None else 0.5 + gap / reach / 2
+    return max([MIN_REACH, *(abs(end or 0) for t in tests for end in (t.difference, t.low, t.high))])
 
 
 def _by_emotion(results: Sequence[Result]) -> list[Plot]:
@@ -69,7 +74,9 @@ def _by_emotion(results: Sequence[Result]) -> list[Plot]:
 def _by_criterion(results: Sequence[Result]) -> list[Plot]:
     plots = (
         _plot("content", results, CONTENT_CRITERIA, lambda s, name: s.criteria.get(name)),
-        _plot("delivery", results, DELIVERY_CRITERIA, lambda s, name: s.criteria.get(name)),
+        _plot(
+            "delivery", results, (*DELIVERY_CRITERIA, "expressiveness"), lambda s, name: s.criteria.get(name)
+        ),
         _plot("the paper's scales, normalised", results, PAPER_SCALES, lambda s, name: s.paper.get(name)),
     )
     return [plot for plot in plots if plot.rows]

@@ -1,4 +1,7 @@
-"""Clips in forms that a browser plays. The level is never changed: loudness is part of what is heard."""
+"""Clips in forms that every browser plays. The level is never changed: loudness is part of what is heard.
+
+Older iPhones play neither Ogg nor WebM, and Firefox needs the system's help for M4A.
+"""
 
 from __future__ import annotations
 
@@ -9,27 +12,23 @@ import numpy as np
 import soundfile
 
 from aeq_bench_dataset import InputError
-from aeq_bench_dataset.files.audio import Clip
-from aeq_bench_dataset.files.decoding import float_wav
+from aeq_bench_dataset.files.audio import Clip, pcm_wav
 
-MEDIA_TYPES = {
-    ".mp3": "audio/mpeg",
-    ".ogg": "audio/ogg",
-    ".flac": "audio/flac",
-    ".m4a": "audio/mp4",
-    ".aac": "audio/aac",
-    ".webm": "audio/webm",
-}
+_LOSSY = (".ogg", ".webm", ".m4a", ".aac")
+# One of the few rates that MP3 has, and wide enough for speech.
+_MP3_RATE = 24_000
+# A variable bit rate, at LAME's quality 4 in FFmpeg's units. At a constant one LAME takes 0.45 dB off.
+_MP3_OPTIONS = {"flags": "+qscale", "global_quality": str(4 * 118), "compression_level": "7"}
 
 
 def playable(clip: Clip) -> tuple[bytes, str]:
-    """The clip and its media type: its own bytes, or for a kind that browsers refuse, its own samples."""
-    if clip.suffix in MEDIA_TYPES:
-        return clip.read(), MEDIA_TYPES[clip.suffix]
+    """The clip and its media type: its own bytes if they are MP3 or plain WAV, or else its samples as WAV."""
+    if clip.suffix == ".mp3":
+        return clip.read(), "audio/mpeg"
     if _is_plain_wav(clip):
         return clip.read(), "audio/wav"
     samples, rate = clip.decode()
-    return float_wav(np.nan_to_num(samples, posinf=0, neginf=0), rate), "audio/wav"
+    return pcm_wav(np.nan_to_num(samples, posinf=0, neginf=0), rate), "audio/wav"
 
 
 def _is_plain_wav(clip: Clip) -> bool:
@@ -47,7 +46,7 @@ class Embedder:
         self._left = budget
 
     def __call__(self, clip: Clip) -> str | None:
-        content, media_type = playable(clip) if clip.suffix in MEDIA_TYPES else (_flac(clip), "audio/flac")
+        content, media_type = _compact(clip)
         url = f"data:{media_type};base64,{base64.b64encode(content).decode()}"
         if len(url) > self._left:
             return None
@@ -55,8 +54,27 @@ class Embedder:
         return url
 
 
+def _compact(clip: Clip) -> tuple[bytes, str]:
+    """Lossless audio stays lossless, at half the size of WAV. Lossy audio stays small."""
+    if clip.suffix == ".mp3":
+        return playable(clip)
+    return (_mp3(clip), "audio/mpeg") if clip.suffix in _LOSSY else (_flac(clip), "audio/flac")
+
+
+def _mp3(clip: Clip) -> bytes:
+    import av
+
+    samples = np.clip(np.nan_to_num(clip.samples(_MP3_RATE)), -1, 1)
+    frame = av.AudioFrame.from_ndarray(samples[None], "fltp", "mono")
+    frame.rate = _MP3_RATE
+    buffer = io.BytesIO()
+    with av.open(buffer, "w", format="mp3") as container:
+        stream = container.add_stream("libmp3lame", _MP3_RATE, _MP3_OPTIONS, layout="mono")
+        container.mux([*stream.encode(frame), *stream.encode()])
+    return buffer.getvalue()
+
+
 def _flac(clip: Clip) -> bytes:
-    """Half the size of WAV. MP3 would be a third of that again, but takes twenty times as long to make."""
     samples, rate = clip.decode()
     whole = np.clip(np.round(np.nan_to_num(samples, posinf=0, neginf=0) * 2**15), -(2**15), 2**15 - 1)
     buffer = io.BytesIO()

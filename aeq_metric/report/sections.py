@@ -2,8 +2,11 @@
 
 from __future__ import annotations
 
+from collections.abc import Sequence
+
 from ..comparison import Comparison
 from ..comparison.checkpoints import curves
+from ..comparison.slices import finding
 from ..comparison.wording import slice_tables
 from .templating import TEMPLATES, fill
 
@@ -12,6 +15,19 @@ def sections_of(comparison: Comparison) -> list[str]:
     sections = []
     if comparison.checkpoints:
         sections.append(fill(TEMPLATES / "checkpoints.html", curves=curves(comparison.checkpoints)))
-    if tables := slice_tables(comparison):
-        sections.append(fill(TEMPLATES / "tables.html", tables=tables))
+    if comparison.slices:
+        names = list(dict.fromkeys(name for name, _ in comparison.slices))
+        sections.append(slices_html(comparison, names, heading=True))
     return sections
+
+
+def slices_html(comparison: Comparison, names: Sequence[str], heading: bool = False) -> str:
+    """`names` are all the page's systems, whose order gives them their colours."""
+    return fill(
+        TEMPLATES / "slices.html",
+        heading=heading,
+        sliced=comparison.slices,
+        finding=finding,
+        tables=slice_tables(comparison),
+        colours={name: at for at, name in enumerate(names)},
+    )

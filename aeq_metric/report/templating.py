@@ -10,6 +10,7 @@ from .. import rubric
 from ..comparison import wording
 from ..comparison.differences import MEASURES
 from ..results import phrasing
+from .flags import meaning_of
 
 if TYPE_CHECKING:
     from jinja2 import Environment
@@ -36,7 +37,7 @@ def _environment(folder: Path) -> Environment:
         undefined=StrictUndefined,
     )
     environment.globals.update(rubric=rubric, phrasing=phrasing, wording=wording, MEASURES=MEASURES)
-    environment.filters.update(two="{:.2f}".format, percent="{:.1%}".format, words=_as_words)
+    environment.filters.update(two="{:.2f}".format, percent="{:.1%}".format, words=_as_words, flag=meaning_of)
     return environment
 
 

@@ -83,6 +83,7 @@ class Desk:
             "turn": place % systems + 1,
             "turns": systems,
             "context": instance.context,
+            "history": [{"said": str(turn), "audio": _data_url(turn.audio)} for turn in instance.history],
             "role": instance.role,
             "says": instance.text,
             "tone": task.tone_in_words,

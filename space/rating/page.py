@@ -12,6 +12,7 @@ from starlette.routing import Route
 
 from aeq_metric.stages.agreement.sample import Sample
 
+from ..fragments import fragment
 from .desk import Desk
 from .ledger import Ledger
 
@@ -20,7 +21,8 @@ TEMPLATES = Path(__file__).parent / "templates"
 
 def rating_page(sample: Sample, ledger: Ledger) -> None:
     """Call this inside a `gr.Blocks`."""
-    import gradio as gr
+    # Gradio reads its settings as it is imported, and `serve` sets them.
+    from ..components import panel
 
     desk = Desk(sample, ledger)
 
@@ -28,12 +30,8 @@ def rating_page(sample: Sample, ledger: Ledger) -> None:
         return desk.answer(request)
 
     html, style, script = ((TEMPLATES / f"page.{end}").read_text("utf-8") for end in ("html", "css", "js"))
-    gr.HTML(
-        html_template=f"<style>{style}</style>{html}",
-        js_on_load=script,
-        server_functions=[ask],
-        elem_classes="aeq",
-        apply_default_css=False,
+    panel(
+        "", script, html_template=fragment("head", styles=[style], scripts=[]) + html, server_functions=[ask]
     )
 
 

@@ -3,40 +3,55 @@
 from __future__ import annotations
 
 from collections.abc import Sequence
-from html import escape
 from pathlib import Path
+from typing import Any
 
 from aeq_bench_dataset import InputError
+from aeq_metric.replies.reading import AUDIO_SUFFIXES
 from aeq_metric.report.agreement import html_section
 from aeq_metric.results import Result
 
-from ..serving import panel
-
-_INTRODUCTION = """
-<h2>Can the judge be trusted?</h2>
-<p class="lead">People rate a blind sample of these systems' replies, with <code>aeq rate DIR...</code>.
-Their ratings show how far the judge agrees with them and whom it favours, and correct each system's score.
-Ratings made elsewhere work too: CSV, Excel or JSON Lines with the columns <code>rater</code>,
-<code>system</code>, <code>id</code>, <code>criterion</code> and <code>rating</code>.</p>
-"""
+from ..components import QUICK, REDRAW, WITH_FILES, Asked, Sent, file_box, live_panel, panel
+from ..fragments import fragment, message
+from ..visitors import Visitors
+from ..wording import for_the_page
 
 
-def agreement_tab(results: Sequence[Result], ratings: Path | None) -> None:
-    """Call this inside a `gr.Tab`. Given ratings that cannot be used raise `InputError`."""
-    import gradio as gr
+def agreement_tab(visitors: Visitors) -> None:
+    """Call this inside a `gr.Tab`. The exhibit's ratings raise `InputError` if they cannot be used."""
+    exhibit = visitors.exhibit
+    given = html_section(exhibit.ratings, exhibit.results) if exhibit.ratings else ""
 
-    given = html_section(ratings, results) if ratings else ""
+    def view(asked: Asked) -> dict[str, Any]:
+        if asked.all("remove"):
+            visitors.keep_ratings(asked.visitor, ())
+        files = visitors.ratings(asked.visitor)
+        found = findings_html(files, visitors.results(asked.visitor)) if files else given
+        return {"html": fragment("ratings", files=files, findings=found)}
 
-    def uploaded(files: list[str] | None) -> str:
-        paths = [Path(file) for file in files or ()]
+    def keep(box: dict[str, Any]) -> str:
         try:
-            return html_section(paths, results) if paths else given
+            sent = Sent.of(box)
+            visitors.keep_ratings(sent.visitor, sent.files)
         except InputError as error:
-            message = str(error)
-            for path in paths:
-                message = message.replace(str(path), path.name)
-            return f'<p class="warning" style="white-space: pre-wrap">{escape(message)}</p>'
+            return message(f"Not read: {error}")
+        return ""
 
-    panel(_INTRODUCTION)
-    files = gr.File(label="Ratings, or each rater's sheet", file_count="multiple", height=150)
-    files.change(uploaded, files, panel(given), api_visibility="private")
+    live_panel(view, "agreement")
+    box, trouble = file_box("Ratings, or each rater's sheet", "ratings-files", several=True), panel()
+    for event in (box.upload, box.clear):
+        event(keep, box, trouble, js=WITH_FILES, **QUICK).then(None, js=REDRAW)
+
+
+def findings_html(files: Sequence[Path], results: Sequence[Result]) -> str:
+    """Or else what is wrong with the files."""
+    if not results:
+        return message("There is no system to match the ratings to. Upload its replies on “Try it”.")
+    if recordings := [file.name for file in files if file.suffix.lower() in AUDIO_SUFFIXES]:
+        return message(
+            f"{recordings[0]} is a recording. This box takes ratings, as CSV, Excel or JSON Lines."
+        )
+    try:
+        return html_section(files, results)
+    except InputError as error:
+        return message(for_the_page(str(error), {file.parent: "" for file in files}))

@@ -27,6 +27,8 @@
     if (type === "error") player.querySelector(".length").textContent = "cannot play";
     const playing = !audio.paused && !audio.error;
     player.classList.toggle("playing", playing);
+    const button = player.querySelector("button");
+    button.ariaLabel = `${audio.error ? "Cannot play" : playing ? "Pause" : "Play"} ${button.dataset.clip}`;
     player.style.setProperty("--played", `${playing ? (100 * audio.currentTime) / audio.duration || 0 : 0}%`);
   };
   // Media events do not bubble, so they are caught on the way down.

@@ -46,7 +46,8 @@ class CriterionFindings:
 @dataclass(frozen=True)
 class Agreement:
     raters: list[str]
-    ratings: int
+    ratings: int  # grades: a rater gives one for each question about a reply
+    replies: int  # that have any
     skips: int
     criteria: dict[str, CriterionFindings]
     overall: dict[str, Standing]  # by judge
@@ -77,6 +78,7 @@ def analyse(ratings: Ratings, results: Sequence[Result]) -> Agreement:
     return Agreement(
         raters=sorted({rating.rater for rating in graded}),
         ratings=len(graded),
+        replies=len({(rating.system, rating.id) for rating in graded}),
         skips=len(ratings.rows) - len(graded),
         criteria=criteria,
         overall=overall,

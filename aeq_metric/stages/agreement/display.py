@@ -29,7 +29,8 @@ def show(agreement: Agreement) -> None:
         say(f"{part.title.upper()}\n", "bold cyan")
         for block in part.blocks:
             if isinstance(block, Line):
-                say(f"{'Warning: ' if block.kind == 'warning' else ''}{block.text}", _STYLES[block.kind])
+                lead = {"warning": "Warning: ", "verdict": f"{block.subject}. "}.get(block.kind, "")
+                say(lead + block.text, _STYLES[block.kind])
                 continue
             columns = (Column(Text(terminal(name)), overflow="fold") for name in block.header)
             table = Table(*columns, box=box.SIMPLE_HEAD, show_edge=False, collapse_padding=True)

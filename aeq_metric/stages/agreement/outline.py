@@ -23,10 +23,30 @@ _NAMES = {
 }
 
 
+# By the heading of a row or a column, for a page that has room to explain it there.
+MEANINGS = {
+    "same grade": "The share of grades that match. Set it against always giving one grade.",
+    "weighted kappa": "Agreement beyond chance, a near miss counting for some: 0 is chance, 1 is perfect.",
+    "Spearman": "Whether replies come in the same order: 0 is no relation, 1 the same order.",
+    "alpha (ordinal)": "Krippendorff's agreement beyond chance: 0 is chance, 1 is perfect.",
+    "ICC(1)": "For people only: how much of the spread in grades is due to the replies, not the raters.",
+    "pairwise consistency": "How often two systems' replies to one instance are not put the other way round. "
+    "It is lenient.",
+    "another person": "How well people agree among themselves.",
+    "corrected": "The score if people had graded every reply.",
+    "outcome": "Open means that the ratings do not settle it yet.",
+    "judge − people": "Above 0, the judge is kinder than people.",
+    "beyond the rest": "The same, less that of the other replies.",
+    "test (Holm)": "Allows for the number of tests.",
+}
+
+
 @dataclass(frozen=True)
 class Line:
     kind: str  # "verdict", "warning" or "muted"
     text: str
+    subject: str = ""  # of a verdict: the criterion and the judge
+    outcome: str = ""  # of a verdict: "fit", "not fit" or "undecided"
 
 
 @dataclass(frozen=True)
@@ -55,18 +75,19 @@ def outline(agreement: Agreement) -> list[Part]:
 
 
 def _summary(agreement: Agreement) -> Iterator[Line]:
-    skips = f", and {counted(agreement.skips, 'skip')}" if agreement.skips else ""
-    yield Line(
-        "muted",
-        f"{counted(agreement.ratings, 'rating')} by {counted(len(agreement.raters), 'rater')}{skips}. "
-        "Brackets hold 95% intervals over groups.",
-    )
     standings = [(OVERALL, *entry) for entry in agreement.overall.items()]
     for name, found in agreement.criteria.items():
         standings += [(name, judge, findings.standing) for judge, findings in found.judges.items()]
     for criterion, judge, standing in standings:
-        yield Line("verdict", f"{_title(criterion)}, judged by {judge}. {standing.verdict.sentence}")
+        subject = f"{_title(criterion)}, judged by {judge}"
+        yield Line("verdict", standing.verdict.sentence, subject, standing.verdict.outcome)
     yield from (Line("warning", warning) for warning in agreement.warnings)
+    skips = f", and {counted(agreement.skips, 'skip')}" if agreement.skips else ""
+    yield Line(
+        "muted",
+        f"{counted(agreement.ratings, 'grade')} of {counted(agreement.replies, 'reply', 'replies')}, by "
+        f"{counted(len(agreement.raters), 'rater')}{skips}. Brackets hold 95% intervals over groups.",
+    )
     yield from (Line("muted", note) for note in agreement.notes)
 
 
@@ -83,7 +104,7 @@ def _criterion(found: CriterionFindings) -> Iterator[Line | Grid]:
     yield Grid(
         "Agreement with a person",
         ["", *columns],
-        [["replies", *(str(column.replies) for column in columns.values())], *rows],
+        [["replies compared", *(str(column.replies) for column in columns.values())], *rows],
         (*left_out, *_reasons(columns)),
     )
     for judge, findings in found.judges.items():
@@ -112,7 +133,7 @@ def _standing(judge: str, standing: Standing) -> Iterator[Grid]:
         notes += ("An interval allows for any grade of the skipped replies; rate those to narrow it.",)
     yield Grid(
         f"Scores by {judge}, corrected by the ratings (invalid counts 0)",
-        ["system", "judge", "people", "rated", "skipped", "corrected"],
+        ["system", "judge", "people", "replies rated", "skipped", "corrected"],
         [_score_row(score) for score in standing.systems],
         notes,
     )

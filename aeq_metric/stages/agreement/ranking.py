@@ -87,7 +87,7 @@ def verdict_on(
     if more := sum(max(0, needed - score.rated) for score in ranked):
         sentence = (
             f"Cannot tell yet: people confirm its order for {settled} of {_pairs(pairs)} of systems. "
-            f"It would take about {more:,} more ratings ({needed:,} instances per system in all)"
+            f"It would take about {more:,} more rated replies ({needed:,} instances per system in all)"
         )
         limit = f", which the data's {instances:,} instances do not allow" if needed > instances else ""
         return Verdict("undecided", f"{sentence}{limit}.", more)

@@ -103,6 +103,12 @@ function draw(sameScene) {
 
   show("scene", sameScene ? "Same situation" : "New situation");
   show("context", task.context);
+  one(".earlier").replaceChildren(
+    ...task.history.flatMap(({ said, audio }) => [
+      make("p", {}, said),
+      audio ? make("audio", { controls: true, src: audio, ariaLabel: "An earlier turn" }) : "",
+    ]),
+  );
   show("role", task.role && `The assistant's role: ${task.role}`);
   show("says", `“${task.says}”`);
   show("tone", task.tone && `There is no recording. The user's tone: ${task.tone}.`);

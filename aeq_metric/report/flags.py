@@ -1,0 +1,15 @@
+"""What was found in a reply before it was judged, in words."""
+
+from __future__ import annotations
+
+_MEANINGS = {
+    "reasoning_removed": "Its reasoning was removed",
+    "prompt_removed": "The prompt was removed",
+    "tokens_removed": "Special tokens were removed",
+    "speech_cut": "The speech stops before the text does, so the spoken words were judged",
+    "speech_differs": "The speech is not the text, so the spoken words were judged",
+}
+
+
+def meaning_of(flag: str) -> str:
+    return _MEANINGS.get(flag, flag.replace("_", " ").capitalize())

@@ -1,0 +1,90 @@
+// Gradio runs this once, with `element` and `server` in scope. The address holds the place; users' text is only set as text.
+const one = (selector) => element.querySelector(selector);
+const [search, list, filter, systems] = ["[role=combobox]", "[role=listbox]", "select", ".systems"].map(one);
+let sentences = []; // {key, label, words}, as the filter orders them
+let current = null;
+let offered = [];
+let active = 0;
+
+function make(tag, properties, ...children) {
+  const node = Object.assign(document.createElement(tag), properties);
+  node.append(...children);
+  return node;
+}
+
+const draw = aeq.live(element, server, (view) => {
+  ({ sentences, current } = view);
+  if (!filter.length) filter.append(...view.filters.map(([key, label]) => new Option(label, key)));
+  filter.value = view.filter;
+  const names = (boxes) => JSON.stringify([...boxes].map((box) => box.value));
+  if (names(systems.querySelectorAll("input")) !== names(view.systems)) {
+    const box = (system) => make("label", {}, make("input", { type: "checkbox", ...system }), make("bdi", {}, system.value));
+    systems.replaceChildren(...view.systems.map(box));
+  }
+  if (list.hidden) close();
+  else offer();
+});
+
+function go(sentence, others = {}) {
+  current = sentence;
+  aeq.keep({ sentence, ...others });
+  draw();
+}
+
+function step(by) {
+  const at = sentences.findIndex(({ key }) => key === current);
+  if (sentences.length) go(sentences.at((at + by) % sentences.length).key);
+}
+
+const label = () => sentences.find(({ key }) => key === current)?.label ?? "";
+
+function offer() {
+  const wanted = search.value === label() ? [] : search.value.toLowerCase().split(/\s+/);
+  offered = sentences.filter(({ label, words }) => wanted.every((word) => `${label} ${words}`.toLowerCase().includes(word)));
+  const options = offered.map(({ key, label }, at) =>
+    make("li", { id: `sentence-${at}`, role: "option", dir: "auto", onclick: () => pick(key) }, label),
+  );
+  list.replaceChildren(...(options.length ? options : [make("li", { className: "muted" }, "No sentence has these words.")]));
+  list.hidden = false;
+  search.ariaExpanded = true;
+  point(wanted.length ? 0 : offered.findIndex(({ key }) => key === current));
+}
+
+function point(at) {
+  active = Math.max(0, Math.min(at, offered.length - 1));
+  [...list.children].forEach((option, place) => (option.ariaSelected = place === active));
+  search.setAttribute("aria-activedescendant", list.children[active].id);
+  list.children[active].scrollIntoView({ block: "nearest" });
+}
+
+function pick(key) {
+  go(key);
+  close();
+}
+
+function close() {
+  list.hidden = true;
+  search.ariaExpanded = false;
+  search.value = label();
+  if (document.activeElement === search) search.select();
+}
+
+one("#previous").onclick = () => step(-1);
+one("#next").onclick = () => step(1);
+filter.onchange = () => go(null, { show: filter.value });
+systems.onchange = () => {
+  const hidden = [...systems.querySelectorAll("input:not(:checked)")].map((box) => box.value);
+  go(current, { hide: hidden.length ? hidden : "" });
+};
+search.oninput = search.onclick = offer;
+search.onblur = close;
+// The box keeps the focus while its list is clicked.
+list.onmousedown = (event) => event.preventDefault();
+search.onkeydown = (event) => {
+  const move = { ArrowDown: 1, ArrowUp: -1 }[event.key];
+  if (move) list.hidden ? offer() : point(active + move);
+  else if (event.key === "Enter" && !list.hidden && offered.length) pick(offered[active].key);
+  else if (event.key === "Escape") close();
+  else return;
+  event.preventDefault();
+};
