@@ -18,7 +18,7 @@ TEMPLATES = Path(__file__).parent / "templates"
 LABEL_CHARACTERS = 110
 
 
-def fragment(name: str, **values: Any) -> str:
+def fragment(name: str, /, **values: Any) -> str:
     return fill(TEMPLATES / f"{name}.html", limits=limits, **values)
 
 
