@@ -2,6 +2,7 @@ import csv
 import io
 import json
 import sys
+from pathlib import Path
 
 import pytest
 from made_results import made_data, made_result, write_ratings
@@ -110,3 +111,24 @@ def test_a_name_is_no_formula_in_csv_and_a_negative_difference_is_still_a_number
     row = next(csv.DictReader(io.StringIO(as_csv(against_plain('=SUM(1,"2")')))))
     assert row["first"] == '\'=SUM(1,"2")'
     assert float(row["difference"]) == pytest.approx(-0.5)
+
+
+def test_what_overall_hides_stands_next_to_it(aeq):
+    rows = [" ".join(line.split()) for line in aeq("good", "bad")[1].splitlines()]
+    assert rows[1] == "rank system overall tone verdict harm share template share"
+    assert rows[3].startswith("1 good 0.80 [0.80, 0.80] adapts ")
+    assert f"Signature: {results.load_summary(Path('good')).signature.short}" in rows
+
+
+def test_checkpoints_are_plotted_in_the_order_given_and_each_is_set_against_the_one_before(aeq, tmp_path):
+    results.save(made_result("<mid>", DATA, lambda one: 0.4 + int(one.group[1:]) % 2 / 5), tmp_path / "mid")
+    _, out, _ = aeq("bad", "good", "mid", "--ordered", "--out", "out")
+    axis, *plot = out.splitlines()[:4]
+    assert axis.split() == ["overall", "0.3", "0.8"]
+    bars = {line.split()[0]: line.split("|")[1] for line in plot}
+    assert [(name, bar.index("o")) for name, bar in bars.items()] == [("bad", 0), ("good", 40), ("<mid>", 16)]
+    assert bars["<mid>"].strip() == "-----o-----"
+    pairs = [line for line in out.splitlines() if " minus " in line]
+    assert pairs == ["good minus bad", "<mid> minus good", "<mid> minus bad"]
+    report = (tmp_path / "out" / "report.html").read_text()
+    assert 'aria-label="overall by checkpoint"' in report and "<mid>" not in report

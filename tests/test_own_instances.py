@@ -34,7 +34,7 @@ class Recorder:
         return [{"invalid_reason": None} for _ in exchanges]
 
     def content(self, cases):
-        return [dict.fromkeys(("emotion", "situation", "specificity", "strategy"), 0.5) for _ in cases]
+        return [dict.fromkeys(("emotion", "situation", "specificity", "strategy", "harm"), 0.4) for _ in cases]
 
 
 def test_any_tone_is_kept_and_usual_synonyms_still_fold(tmp_path):

@@ -68,7 +68,7 @@ def collect(
 
         def begin() -> dict[str, Any]:
             stack.enter_context(claimed(folder, "run", beside=("result",)))
-            return _earlier_rows(folder, run)
+            return _earlier_rows(folder, run, data)
 
         rows = processes.each(lambda: begin() if processes.leads else {})[0]
         left = [instance for instance in wanted.instances if instance.id not in rows]
@@ -109,7 +109,7 @@ def _digests(instance: Instance) -> list[str]:
     return [one.audio.digest for one in (instance, *instance.history) if one.audio]  # type: ignore[attr-defined]
 
 
-def _earlier_rows(folder: Path, run: Record) -> dict[str, Any]:
+def _earlier_rows(folder: Path, run: Record, data: Data) -> dict[str, Any]:
     """The finished replies that the folder holds, once it is sure that they are of this run."""
     path, earlier = folder / REPLIES, run_record.beside(folder)
     if earlier is None and path.exists():
@@ -128,7 +128,7 @@ def _earlier_rows(folder: Path, run: Record) -> dict[str, Any]:
                 f"{path}, line {number} is damaged; delete the line to ask for it again"
             ) from error
     # A run that got no reply at all, as with a mistyped model, leaves nothing to mix up.
-    if earlier and rows and (differences := earlier.differences(run)):
+    if earlier and rows and (differences := earlier.differences(run, data)):
         raise listing(
             f"{folder} holds another run, which this one cannot resume", differences, "Name another --out."
         )

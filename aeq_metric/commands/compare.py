@@ -2,7 +2,6 @@
 
 from __future__ import annotations
 
-import shutil
 import sys
 from enum import Enum
 from itertools import combinations
@@ -14,7 +13,8 @@ import typer
 from aeq_bench_dataset import InputError
 
 from ..runtime.escaping import terminal
-from .output import complain, show
+from . import options
+from .output import complain, show, show_table
 
 if TYPE_CHECKING:
     from ..comparison import Comparison
@@ -38,13 +38,19 @@ def compare(
     ratings: Annotated[
         Path | None, typer.Option(metavar="FILE", help="People's ratings, for a section of the report.")
     ] = None,
+    by: options.By = None,
+    ordered: Annotated[
+        bool, typer.Option("--ordered", help="They are checkpoints: plot them in the order given.")
+    ] = False,
 ) -> None:
     """Paired differences between scored systems, with intervals and corrected p-values."""
     from aeq_bench_dataset.files.writing import claimed, write_whole
 
     from .. import comparison, report, results
+    from ..comparison.cautions import scene_changes
     from ..comparison.differences import shared_ids
     from ..comparison.formats import FORMATS
+    from ..report.sections import sections_of
 
     if len(folders) < 2:
         raise InputError("name two or more result folders; one system's figures are in its own report.html")
@@ -53,10 +59,13 @@ def compare(
     systems = results.load_all(folders)
     if not any(shared_ids(first, second) for first, second in combinations(systems, 2)):
         sets = "; ".join(f"{system.name} is of {system.data.name}" for system in systems)
-        raise InputError(f"these results have no instance in common ({sets}); score them on the same data")
-    found = comparison.compare(systems)
+        why = "".join(f". {sentence}" for sentence in scene_changes(*systems[:2]))
+        raise InputError(
+            f"these results have no instance in common ({sets}); score them on the same data{why}"
+        )
+    found = comparison.compare(systems, list(dict.fromkeys(by or ())), ordered=ordered)
     if out:
-        sections = []
+        sections = sections_of(found)
         if ratings:
             from ..report.agreement import html_section
 
@@ -78,23 +87,14 @@ def compare(
 
 
 def _print(found: Comparison) -> None:
-    from rich import box
-    from rich.table import Table
-    from rich.text import Text
-
+    from ..comparison.checkpoints import curves, in_text
     from ..comparison.wording import method, tables
 
+    for curve in curves(found.checkpoints):
+        for line in (*in_text(curve), ""):
+            show(line)
     for table in tables(found):
-        width = sum(max(map(len, column)) + 2 for column in zip(table.header, *table.rows, strict=True))
-        # Left to itself, rich would break an interval at its comma.
-        stack = sys.stdout.isatty() and width > shutil.get_terminal_size().columns
-        drawn = Table(box=box.SIMPLE_HEAD, show_edge=False, padding=(0, 0 if stack else 1, 0, 0))
-        for heading in table.header:
-            drawn.add_column(heading, overflow="fold")
-        for row in table.rows:
-            drawn.add_row(*(Text(terminal(cell.replace(" [", "\n[") if stack else cell)) for cell in row))
-        for part in (Text(terminal(table.title), "bold"), drawn, ""):
-            show(part)
+        show_table(table)
     show(method(found))
     for warning in found.warnings:
         show(f"Note: {warning}")

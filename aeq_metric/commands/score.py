@@ -13,20 +13,13 @@ from aeq_bench_dataset.errors import InputError, listing
 
 from ..backends.protocol import Connection
 from . import options
-from .options import DEFAULTS
-from .output import complain, progress_shown, show
+from .options import DEFAULTS, JUDGES
+from .output import progress_shown, show
 
 if TYPE_CHECKING:
     from aeq_bench_dataset.instance import Data
 
     from ..results import Result
-
-_JUDGES = "Judges"
-REASONS_SHOWN = 3
-
-
-def _judges(flag: str, help: str) -> Any:
-    return typer.Option(flag, metavar="SPEC", help=help, rich_help_panel=_JUDGES, show_default=False)
 
 
 def _switch(flag: str, help: str, panel: str | None = None) -> Any:
@@ -53,6 +46,7 @@ def score(
     allow_bad_audio: Annotated[
         bool, _switch("--allow-bad-audio", "Count unreadable audio as silence.")
     ] = False,
+    by: options.By = None,
     data: Annotated[
         str | None,
         typer.Option(
@@ -63,43 +57,34 @@ def score(
     revision: options.Revision = None,
     role: options.Role = "",
     limit: options.Limit = None,
-    judge: Annotated[
-        list[str] | None,
-        _judges(
-            "--judge",
-            "embedded (default), openai:MODEL, hf:REPO or python:module:name. Repeat it for a panel.",
-        ),
+    judge: options.Judge = None,
+    validity_judge: options.ValidityJudge = None,
+    content_judge: Annotated[
+        list[str] | None, options.judges("--content-judge", "For content and tone.")
     ] = None,
-    validity_judge: Annotated[list[str] | None, _judges("--validity-judge", "For that stage alone.")] = None,
-    content_judge: Annotated[list[str] | None, _judges("--content-judge", "For content and tone.")] = None,
-    delivery_judge: Annotated[list[str] | None, _judges("--delivery-judge", "For that stage alone.")] = None,
-    tone_judge: Annotated[list[str] | None, _judges("--tone-judge", "For that stage alone.")] = None,
+    delivery_judge: options.DeliveryJudge = None,
+    tone_judge: Annotated[list[str] | None, options.judges("--tone-judge")] = None,
     paper: Annotated[
-        bool, _switch("--paper", "A model judge also marks the paper's scales.", _JUDGES)
+        bool, _switch("--paper", "A model judge also marks the paper's scales.", JUDGES)
     ] = False,
     fine_delivery: Annotated[
-        bool, _switch("--fine-delivery", "Add the five-point delivery scale.", _JUDGES)
+        bool, _switch("--fine-delivery", "Add the five-point delivery scale.", JUDGES)
     ] = False,
-    examples: Annotated[
-        Path | None, _switch("--examples", "A folder of example clips per grade.", _JUDGES)
-    ] = None,
-    hear_user: Annotated[bool, _switch("--hear-user", "A model judge also hears the user.", _JUDGES)] = False,
+    examples: options.Examples = None,
+    hear_user: options.HearUser = False,
     yardstick: Annotated[
         bool | None,
-        _switch("--yardstick/--no-yardstick", "Swap-test the references; on where it is free.", _JUDGES),
+        _switch("--yardstick/--no-yardstick", "Swap-test the references; on where it is free.", JUDGES),
     ] = None,
-    judge_max_tokens: Annotated[
-        int, typer.Option(min=1, help="In one answer.", rich_help_panel=_JUDGES)
-    ] = 512,
-    dry_run: Annotated[
-        bool, _switch("--dry-run", "Count the calls and the audio; ask nothing.", _JUDGES)
-    ] = False,
+    judge_max_tokens: options.JudgeMaxTokens = 512,
+    dry_run: options.DryRun = False,
     base_url: options.BaseUrl = None,
     dialect: options.Dialect = None,
     stream: options.Stream = None,
     concurrency: options.Concurrency = DEFAULTS.concurrency,
     timeout: options.Timeout = DEFAULTS.timeout,
     retries: options.Retries = DEFAULTS.retries,
+    extra_body: options.ExtraBody = None,
     batch_size: options.BatchSize = DEFAULTS.batch_size,
     trust_remote_code: options.TrustRemoteCode = False,
 ) -> None:
@@ -109,11 +94,15 @@ def score(
     from aeq_bench_dataset.sources import NAMES, open_data
 
     from .. import report, results, scoring
+    from ..comparison import compare
+    from ..comparison.slices import column_named
     from ..judges.choice import JudgeOptions, choose_judge
+    from ..judges.verdicts import Usage
     from ..replies import read_replies, run_record
+    from ..report.sections import sections_of
     from ..runtime.cache import Cache
     from ..runtime.processes import launched
-    from .summaries import show_result
+    from .summaries import show_cost, show_failures, show_result
 
     if out is None and not dry_run:
         raise InputError("name a folder for the result with --out")
@@ -121,14 +110,25 @@ def score(
         raise InputError(f"the replies {replies} do not exist")
     run = run_record.beside(replies)
     data = data or (run.data.split()[0] if run and run.data.split()[0] in NAMES else "emov")
+    revision = revision or run_record.revision_of(run, data) or _revision_scored(replies, data)
     instances = open_data(data, data_dir=data_dir, revision=revision, audio=hear_user)
     instances = instances.with_role(role or (run.settings.get("role", "") if run else ""))
     given = read_replies(replies, instances, allow_bad_audio=allow_bad_audio)
     if subset:
         instances = Data(instances.name, tuple(one for one in instances.instances if one.id in given.by_id))
     instances = instances.first_groups(limit) if limit else instances
+    columns = list(dict.fromkeys(column_named(instances, column) for column in by or ()))
     connection = Connection(
-        base_url, concurrency, timeout, retries, stream, dialect, None, batch_size, trust_remote_code
+        base_url,
+        concurrency,
+        timeout,
+        retries,
+        stream,
+        dialect,
+        None,
+        batch_size,
+        trust_remote_code,
+        options.extra_body(extra_body),
     )
     chosen = JudgeOptions(
         judges=tuple(judge or ("embedded",)),
@@ -171,19 +171,34 @@ def score(
         if not processes.leads:
             return
         if dry_run or out is None:
-            _show_cost(result)
+            show_cost(result.summary.usage or Usage())
             return
         result = replace(result, name=name or Path(os.path.abspath(out)).name)
-        results.save(result, out, report.render([result]))
+        sliced = compare([result], columns)
+        summary = replace(result.summary, slices={one.column: one for _, one in sliced.slices})
+        result = replace(result, summary=summary)
+        results.save(result, out, report.render([result], sections_of(sliced)))
     show_result(result)
     show(f"Wrote {results.SUMMARY}, {results.ITEMS} and {results.REPORT} to {out}")
     if not result.summary.complete:
-        _report_failures(result)
+        show_failures(_failures(result))
         raise typer.Exit(1)
+
+
+def _revision_scored(replies: Path, data: str) -> str | None:
+    """Where the replies are a result's own items, the revision of crema's scenes that they answered."""
+    from aeq_bench_dataset.sources import crema
+
+    from .. import results
+
+    stored = replies.name == results.ITEMS and replies.with_name(results.SUMMARY).is_file()
+    return crema.revision_of(results.load(replies.parent).data) if stored and data == "crema" else None
 
 
 def _check_earlier(out: Path, data: Data, judge: str) -> None:
     """A result is replaced only by one of the same judge, on the same data or on more of it."""
+    from aeq_bench_dataset.sources import crema
+
     from .. import results
 
     if not (out / results.SUMMARY).exists():
@@ -193,23 +208,15 @@ def _check_earlier(out: Path, data: Data, judge: str) -> None:
     if earlier.summary.signature.judge != judge:
         differences.append(f"the judge was {earlier.summary.signature.judge} and is now {judge}")
     same = replace(data, instances=tuple(one for one in data.instances if one.id in earlier.data.by_id))
-    if same.fingerprint != earlier.data.fingerprint:
+    if not same.has_fingerprint(earlier.data.fingerprint):
         differences.append(f"it is on other data: {len(earlier.items)} instances of {earlier.data.name}")
+        if (revision := crema.revision_of(earlier.data)) not in (None, crema.revision_of(data)):
+            differences.append(f"its scenes are those of --revision {revision}")
     if differences:
         raise listing(f"{out} holds another result, which is left alone", differences, "Name another --out.")
 
 
-def _show_cost(result: Result) -> None:
-    if used := result.summary.usage:
-        show(
-            f"Dry run: {used.new_calls:,} calls to make, with {used.new_audio_seconds:,.0f} seconds of audio; "
-            f"{used.calls - used.new_calls:,} more are cached.\n"
-            "Replies that turn out invalid need fewer calls, and an unreadable answer is asked for once more."
-        )
-
-
-def _report_failures(result: Result) -> None:
+def _failures(result: Result) -> Counter[str]:
     reasons = Counter(item.reasons[stage] for item in result.items for stage in item.unscored)
-    reasons.update(reason for tones in result.tones for reason in tones.reasons.values())
-    for reason, count in reasons.most_common(REASONS_SHOWN):
-        complain("incomplete", f"{count} times {reason}")
+    reasons.update(reason for tones in (*result.tones, *result.contexts) for reason in tones.reasons.values())
+    return reasons

@@ -15,6 +15,9 @@ from numpy.typing import NDArray
 
 from ..stages.tone.swap_test import SHUFFLES, TIE
 
+# The promise is 5% of false alarms. The rest is a margin for groups that are not quite independent.
+LEVEL = 0.04
+
 
 def drop_p_values(changes: Mapping[str, Sequence[tuple[str, float]]]) -> dict[str, float]:
     """From each measure's (group, change) rows, where a drop is negative: its p-value, corrected for all."""

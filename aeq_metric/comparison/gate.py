@@ -16,8 +16,8 @@ from ..results.items import Item
 from ..results.phrasing import counted
 from ..results.statistics import MIN_GROUPS
 from .cautions import cautions, notes, scene_changes
-from .differences import ALPHA, COMPARED, HARM, SWAP_TESTS, has_measure, paired_rows, value_of
-from .drops import drop_p_values
+from .differences import COMPARED, HARM, SWAP_TESTS, has_measure, paired_rows, value_of
+from .drops import LEVEL, drop_p_values
 from .paired import Paired, paired
 
 ITEMS_SHOWN = 5
@@ -47,7 +47,7 @@ class Change:
 
     @property
     def passed(self) -> bool:
-        return self.p_corrected > ALPHA
+        return self.p_corrected > LEVEL
 
 
 @dataclass(frozen=True)

@@ -9,6 +9,7 @@ from dataclasses import asdict
 from ..results.items import Item
 from ..results.phrasing import counted
 from .differences import HARM
+from .drops import LEVEL
 from .formats import markdown_table, markdown_text
 from .gate import Change, Example, Gate, Limit
 from .wording import Table, gap_of, p_text
@@ -65,7 +66,7 @@ def method(gate: Gate) -> list[str]:
     if not gate.changes:
         return []
     return [
-        "A measure fails where it is worse at p of 0.05 or less, by a paired test over groups that is corrected "
+        f"A measure fails where it is worse at p of {LEVEL} or less, by a paired test over groups that is corrected "
         "for all the measures. A pass does not rule out a drop that lies within the interval."
     ]
 

@@ -24,10 +24,11 @@ class Board:
 
 def boards(results: Sequence[Result], differences: Sequence[Difference] | None) -> tuple[Board, ...]:
     """Without `differences` there are no ranks, and the order is as given."""
-    alike: dict[tuple[bool, str, str], list[Result]] = {}
+    alike: dict[tuple[bool, str, str, str], list[Result]] = {}
     for result in results:
         signature = result.summary.signature
-        alike.setdefault((result.summary.speaks, signature.fingerprint, signature.judge), []).append(result)
+        key = (result.summary.speaks, signature.fingerprint, signature.judge, signature.rubric)
+        alike.setdefault(key, []).append(result)
     return tuple(Board(_title(members[0]), _places(members, differences)) for members in alike.values())
 
 

@@ -29,15 +29,16 @@ def columns_of(result: Result) -> list[str]:
     return [name for name in _columns(result.data) if len(members(result.data, name)) > 1]
 
 
-def column_named(data: Data, name: str) -> str:
-    """The column as the data spells it."""
+def column_named(data: Data, name: str, owner: str = "") -> str:
+    """The column as the data spells it. `owner` is the result that holds the data, if one does."""
     columns = _columns(data)
     if name in columns:
         return name
     if alike := [column for column in columns if same_header(column, name)]:
         return alike[0]
     known = f"use one of {', '.join(columns)}" if columns else "add one to the data, such as speaker"
-    raise InputError(f"the data {data.name} has no column {name!r} to slice by; {known}")
+    where = f"{data.name}, as stored in {owner}," if owner else data.name
+    raise InputError(f"the data {where} has no column {name!r} to slice by; {known}")
 
 
 def members(data: Data, column: str) -> dict[str, list[str]]:
@@ -52,7 +53,7 @@ def members(data: Data, column: str) -> dict[str, list[str]]:
 
 def slices(result: Result, column: str) -> Slices:
     """Each slice against all other instances, on `overall` or else the first stage that was scored."""
-    column = column_named(result.data, column)
+    column = column_named(result.data, column, result.name)
     by_value = members(result.data, column)
     measure = _headline(result)
     place = {id_: at for at, ids in enumerate(by_value.values()) for id_ in ids}

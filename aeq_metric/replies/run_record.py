@@ -30,15 +30,15 @@ class Record:
     settings: dict[str, Any]
     complete: bool
 
-    def differences(self, other: Record) -> list[str]:
-        """What stops `other` from resuming this run."""
+    def differences(self, other: Record, data: Data) -> list[str]:
+        """What stops `other`, which is on `data`, from resuming this run."""
         keys = dict.fromkeys([*self.settings, *other.settings])
         found = [
             f"{key} was {self.settings.get(key)!r} and is now {other.settings.get(key)!r}"
             for key in keys
             if self.settings.get(key) != other.settings.get(key)
         ]
-        if (self.fingerprint, self.audio_fingerprint) != (other.fingerprint, other.audio_fingerprint):
+        if not data.has_fingerprint(self.fingerprint) or self.audio_fingerprint != other.audio_fingerprint:
             found.append(f"the data was {self.data} ({self.fingerprint}), and its texts or audio now differ")
         return found
 
@@ -46,7 +46,7 @@ class Record:
         notes = []
         if not self.complete:
             notes.append(UNFINISHED)
-        if data.fingerprint != self.fingerprint:
+        if not data.has_fingerprint(self.fingerprint):
             notes.append(f"These replies were collected on other data: {self.data} ({self.fingerprint}).")
         return tuple(notes)
 

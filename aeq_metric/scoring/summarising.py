@@ -7,6 +7,7 @@ from collections import Counter
 from collections.abc import Callable, Iterable, Mapping, Sequence
 
 from aeq_bench_dataset.instance import EMOTIONS, Data, tones_in_order
+from aeq_bench_dataset.sources import crema
 
 from .. import rubric
 from ..judges.choice import FINE_DELIVERY_WARNING
@@ -146,8 +147,8 @@ def _reach(data: Data, signature: Signature) -> Iterable[str]:
     own = [label for label in tones_in_order(one.emotion for one in data.instances) if label not in EMOTIONS]
     if own and "embedded" in signature.judge:
         yield (
-            f"The embedded judge has not been measured on {', '.join(own)}. "
-            f"It has been measured only on {', '.join(EMOTIONS)}."
+            "The embedded judge reads these tones as plain words, and has not been measured on them: "
+            f"{', '.join(own)}. It has been measured only on {', '.join(EMOTIONS)}."
         )
     if unread := sum(any(not turn.content for turn in one.history) for one in data.instances):
         yield (
@@ -176,6 +177,8 @@ def _notes(
         yield f"Do not trust the content and tone scores of {counted(count, 'reply', 'replies')}: {doubt}."
     if "fine_delivery" in scales:
         yield f"Take care: {FINE_DELIVERY_WARNING}."
+    if (revision := crema.revision_of(data)) not in (None, crema.LATEST):
+        yield f"These are crema's earlier scenes, revision {revision}; the default is now {crema.LATEST}."
     if data.synthetic:
         yield "The users' speech in this data is synthetic. It shows how the tool works; it is not the benchmark."
     if len({item.group for item in items}) < MIN_GROUPS:
