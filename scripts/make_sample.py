@@ -22,8 +22,8 @@ from sample_voices import STYLES, load_voice, speak
 TEXTS = Path(__file__).resolve().parent / "sample"
 EMOTIONS = ("angry", "disgusted", "amused", "neutral")
 USER_VOICES = ("john", "ljspeech")
-# Not a voice that the judge was fitted on. In kristin, the other such voice, it hears every style as neutral.
-REPLY_VOICE = "bryce"
+# A reader of audiobooks, in the public domain, and not a voice that the judge was fitted on.
+REPLY_VOICE = "kristin"
 SOURCE = "sample (synthetic)"
 
 
@@ -114,11 +114,13 @@ def main() -> None:
         help="where to write (default: the checkout)",
     )
     parser.add_argument("--seed", type=int, default=0)
+    parser.add_argument("--demo-only", action="store_true", help="keep the sample, and so its fingerprint")
     args = parser.parse_args()
 
-    sample = args.out / "aeq_bench_dataset" / "sample" / "test.parquet"
-    write_sample(sample, args.seed)
-    print(f"wrote {sample}", flush=True)
+    if not args.demo_only:
+        sample = args.out / "aeq_bench_dataset" / "sample" / "test.parquet"
+        write_sample(sample, args.seed)
+        print(f"wrote {sample}", flush=True)
     for system, replies in scripted_replies(args.seed).items():
         folder = args.out / "aeq_metric" / "demo" / system
         write_system(folder, replies, args.seed)

@@ -57,8 +57,11 @@ STYLES = {
     "disgusted": Style(length=1.35, pitch=-2.0, spread=1.15, slope=-2.5, tilt=1.0, level=-24.0),
     "amused": Style(length=0.95, pitch=4.0, spread=1.5, slope=2.0, lilt=1.2, tilt=3.0, level=-21.0),
     "neutral": Style(spread=0.75),
-    "plain": Style(spread=0.85),
-    "gentle": Style(length=1.12, pitch=-1.0, slope=-1.0, tilt=-4.0, level=-25.0, pause=0.4),
+    # What a listener wants: unhurried and soft when upset, joined in when amused, and never less melody than
+    # the voice has of its own. "level" is a brisk announcement, the same whoever is listening.
+    "level": Style(length=0.92, spread=0.5, pause=0.15),
+    "friendly": Style(pitch=0.5, spread=1.15, pause=0.3),
+    "gentle": Style(length=1.1, pitch=-0.5, spread=1.2, slope=-1.0, tilt=-4.0, level=-25.0, pause=0.4),
     "bright": Style(length=0.94, pitch=2.5, spread=1.35, lilt=0.5, tilt=2.0, level=-22.0),
     "gushing": Style(
         length=0.84,
