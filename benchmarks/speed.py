@@ -22,8 +22,8 @@ from aeq_bench_dataset.instance import Instance
 from aeq_bench_dataset.sources import open_data
 from aeq_metric import results
 from aeq_metric.collect.piper import DEFAULT_VOICE, Piper
+from aeq_metric.listening.mismatch import word_error_rate
 from aeq_metric.listening.whisper.checkpoint import REPO, REVISION
-from aeq_metric.listening.words import word_error_rate
 
 Reply = dict[str, str]
 # The stock pipeline is slow, so it is timed on so many of the replies.

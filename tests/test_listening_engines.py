@@ -42,7 +42,7 @@ def test_the_short_window_predicts_what_transformers_does_from_the_whole_one(pas
     short = window(passage.power)
     assert len(short.positions) < 500
     step = whisper.engine().start(short)
-    found = log_softmax([step(token) for token in said], axis=1)
+    found = log_softmax([step(token)[0] for token in said], axis=1)
     assert (np.exp(exact) * (exact - found)).sum(axis=1).mean() < 0.05
     assert found[-1].argmax() == exact[-1].argmax() == decoding.END
 

@@ -9,9 +9,9 @@ from aeq_bench_dataset.files.audio import Clip
 from aeq_metric import listening
 from aeq_metric.judges.embedded import voice
 from aeq_metric.listening import transcription
+from aeq_metric.listening.mismatch import tokens, word_error_rate
 from aeq_metric.listening.passages import LONGEST_SECONDS, passages
 from aeq_metric.listening.whisper.decoding import ENGLISH, Attempt
-from aeq_metric.listening.words import tokens, word_error_rate
 
 DEMO = Path(aeq_metric.path()) / "demo" / "attentive"
 TEXTS = {row["id"]: row["text"] for row in map(json.loads, (DEMO / "replies.jsonl").read_text().splitlines())}

@@ -18,7 +18,7 @@ class Hearing:
     voice: dict[str, float] = field(default_factory=dict)  # probabilities of `instance.EMOTIONS`
     # Finite numbers only, among them `pitch_hz` and `pitch_range` (semitones) where the clip has pitch.
     measures: dict[str, float] = field(default_factory=dict)
-    transcript: str | None = None  # only where it was asked for
+    transcript: str | None = None  # only where it was asked for, or the text was in doubt
 
 
 class VoiceModel(Protocol):

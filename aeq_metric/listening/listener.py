@@ -4,13 +4,16 @@ from __future__ import annotations
 
 import os
 from collections import deque
-from collections.abc import Iterator, Sequence
+from collections.abc import Callable, Iterator, Sequence
 from concurrent.futures import Future, ThreadPoolExecutor
 from dataclasses import asdict, replace
+from functools import cache as once
+from typing import Any
 
 from aeq_bench_dataset.files.audio import Clip
 
 from ..runtime.cache import Cache, key_of
+from .forcing import seems_to_say
 from .hearing import Hearing, VoiceModel
 from .transcription import recogniser, words_of
 from .whisper import PRECISION
@@ -22,17 +25,21 @@ AHEAD = 16
 
 
 def listen(
-    clips: Sequence[Clip], transcribe: Sequence[bool], cache: Cache, voice: VoiceModel
+    clips: Sequence[Clip],
+    transcribe: Sequence[bool],
+    cache: Cache,
+    voice: VoiceModel,
+    texts: Sequence[str] = (),
 ) -> Iterator[Hearing]:
-    """A hearing for each clip, with its transcript where `transcribe` asks for one."""
+    """A hearing for each clip, with its transcript where `transcribe` asks for one or it may not say its text."""
     if not len(clips):
         return
     workers = _workers()
     pool = ThreadPoolExecutor(workers, thread_name_prefix="aeq-listen")
     queue: deque[Future[Hearing]] = deque()
     try:
-        for clip, wanted in zip(clips, transcribe, strict=True):
-            queue.append(pool.submit(_listen_to, clip, wanted, cache, voice))
+        for clip, wanted, text in zip(clips, transcribe, texts or [""] * len(clips), strict=True):
+            queue.append(pool.submit(_listen_to, clip, wanted, cache, voice, text))
             if len(queue) >= AHEAD * workers:
                 yield queue.popleft().result()
         while queue:
@@ -46,24 +53,23 @@ def transcribe(clip: Clip, voice: VoiceModel) -> str:
     return _listen_to(clip, True, Cache(None), voice).transcript or ""
 
 
-def _listen_to(clip: Clip, transcribe: bool, cache: Cache, voice: VoiceModel) -> Hearing:
-    samples = None
-    key = key_of("hearing", clip.digest, voice.revision(), PRECISION)
-    if (kept := cache.get(key)) is not None:
-        hearing = Hearing(**kept)
-    else:
-        samples = clip.samples()
-        hearing = voice.hear(samples)
-        cache.put(key, asdict(hearing))
-    if not transcribe:
-        return hearing
+def _listen_to(clip: Clip, transcribe: bool, cache: Cache, voice: VoiceModel, text: str = "") -> Hearing:
+    samples = once(clip.samples)
+
+    def kept(compute: Callable[[], Any], what: str, *depends_on: str) -> Any:
+        key = key_of(what, clip.digest, *depends_on)
+        if (value := cache.get(key)) is None:
+            cache.put(key, value := compute())
+        return value
+
+    hearing = Hearing(**kept(lambda: asdict(voice.hear(samples())), "hearing", voice.revision(), PRECISION))
     if hearing.no_speech:
-        return replace(hearing, transcript="")
-    key = key_of("transcript", clip.digest, recogniser())
-    if (transcript := cache.get(key)) is None:
-        transcript = words_of(clip.samples() if samples is None else samples, voice)
-        cache.put(key, transcript)
-    return replace(hearing, transcript=transcript)
+        return replace(hearing, transcript="") if transcribe else hearing
+    if transcribe or (text and not kept(lambda: seems_to_say(samples(), text), "says", recogniser(), text)):
+        return replace(
+            hearing, transcript=kept(lambda: words_of(samples(), voice), "transcript", recogniser())
+        )
+    return hearing
 
 
 def _workers() -> int:

@@ -72,8 +72,7 @@ def judge_all(
 def _heard(
     replies: Mapping[str, Reply], plan: Plan, cache: Cache, progress: Progress | None
 ) -> dict[str, Said]:
-    delivery = plan.speaks and "delivery" in plan.stages
-    hear = partial(said, cache=cache, voice=voice, delivery=delivery, transcribe=plan.transcribe)
+    hear = partial(said, cache=cache, voice=voice, speaks=plan.speaks, transcribe=plan.transcribe)
     spoken = answers("listening", hear, replies, progress if any(r.audio for r in replies.values()) else None)
     # No judge hears a system that is scored as text-only, even where its words came from its audio.
     return spoken if plan.speaks else {id_: replace(one, hearing=None) for id_, one in spoken.items()}

@@ -8,7 +8,7 @@ from collections.abc import Sequence
 
 from ..judges.protocol import ContentJudge
 from ..judges.verdicts import Content, NotApplicable, Unscored
-from ..listening.words import tokens
+from ..listening.mismatch import tokens
 from ..results.items import Item
 from ..runtime.progress import Progress
 from .validity import Screened, ask_about_valid

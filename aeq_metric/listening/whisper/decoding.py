@@ -3,6 +3,8 @@
 from __future__ import annotations
 
 import json
+import math
+from collections.abc import Sequence
 from dataclasses import dataclass
 from functools import cache
 from typing import TYPE_CHECKING
@@ -10,6 +12,7 @@ from typing import TYPE_CHECKING
 import numpy as np
 
 from . import checkpoint, engine
+from .checkpoint import Floats
 from .window import Window
 
 if TYPE_CHECKING:
@@ -32,34 +35,64 @@ class Attempt:
     finished: bool  # it stopped by itself
     language: int  # its token
     no_speech: float  # Whisper's probability that nobody speaks
+    confidence: float = 0.0  # the mean log-probability of its tokens
 
 
 def attempt(window: Window, seconds: float, language: int | None) -> Attempt:
     """Read `seconds` of speech, in `language` if that is known."""
     step = engine().start(window)
-    logits = step(START)
+    (logits,) = step(START)
     odds = np.exp(logits - logits.max())
     no_speech = float(odds[NO_SPEECH] / odds.sum())
-    logits[ENGLISH] += ENGLISH_PRIOR
     # Told the wrong language, Whisper translates.
-    language = language or ENGLISH + int(logits[LANGUAGES].argmax())
-    most = min(MOST_TOKENS, (seconds + 1) * (ENGLISH_RATE if language == ENGLISH else OTHER_RATE))
+    language = language or _language(logits)
+    most = _most_tokens(seconds, language)
     step(language)
     step(TRANSCRIBE)
     tokens: list[int] = []
-    token = NO_TIMESTAMPS
+    token, likelihood = NO_TIMESTAMPS, 0.0
     while token != END and len(tokens) < most:
-        logits = step(token)[: END + 1]
+        logits = step(token)[0, : END + 1]
         logits[_suppressed(first=not tokens)] = -np.inf
         token = int(logits.argmax())
         tokens.append(token)
+        likelihood += float(logits[token] - _log_total(logits))
     text = tuple(token for token in tokens if token != END)
-    return Attempt(text, token == END, language, no_speech)
+    return Attempt(text, token == END, language, no_speech, likelihood / len(tokens))
+
+
+def forced(window: Window, seconds: float, tokens: Sequence[int]) -> tuple[Floats, Floats]:
+    """In one pass, the log-probability of each token that there was time for, and of the end before and after each."""
+    step = engine().start(window, rough=True)
+    language = _language(step(START)[0])
+    tokens = list(tokens[: _most_tokens(seconds, language)])
+    logits = step(language, TRANSCRIBE, NO_TIMESTAMPS, *tokens)[2:, : END + 1]
+    totals = _log_total(logits)
+    return logits[np.arange(len(tokens)), tokens] - totals[:-1], logits[:, END] - totals
+
+
+def tokens_of(text: str) -> list[int]:
+    return [token for token in _tokenizer().encode(f" {text}", add_special_tokens=False).ids if token < END]
 
 
 def text_of(tokens: tuple[int, ...]) -> str:
     """A token can hold part of a character, which is dropped where the rest never came."""
     return str(_tokenizer().decode(list(tokens))).replace("\ufffd", "").strip()
+
+
+def _language(logits: Floats) -> int:
+    scores = logits[LANGUAGES].copy()
+    scores[0] += ENGLISH_PRIOR
+    return ENGLISH + int(scores.argmax())
+
+
+def _most_tokens(seconds: float, language: int) -> int:
+    return min(MOST_TOKENS, math.ceil((seconds + 1) * (ENGLISH_RATE if language == ENGLISH else OTHER_RATE)))
+
+
+def _log_total(logits: Floats) -> Floats:
+    top = logits.max(axis=-1)
+    return np.asarray(top + np.log(np.exp(logits - top[..., None]).sum(axis=-1)))
 
 
 @cache

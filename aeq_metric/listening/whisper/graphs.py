@@ -22,12 +22,12 @@ def layer_outputs(count: int) -> bytes:
     return graph.serialised(_encoder(graph, count))
 
 
-def audio_encoder() -> bytes:
+def audio_encoder(rough: bool) -> bytes:
     """`mel`, `positions` and `bias` to `AUDIO`.
 
-    In float32: 8 bits here would save a sixth of a transcript's time, and change one transcript in three.
+    In float32 unless `rough`: 8 bits would save a sixth of a transcript's time, and change one in three.
     """
-    graph = _Graph(quantised=False)
+    graph = _Graph(bits=7 if rough else 32)
     states = graph.norm(_encoder(graph, LAYERS, graph.input("bias", 4))[-1], "encoder.layer_norm")
     outputs = []
     for layer in range(LAYERS):
@@ -40,7 +40,7 @@ def audio_encoder() -> bytes:
 
 
 def decoder_step() -> bytes:
-    """One token's `embedding`, `bias`, `AUDIO` and `PAST`, to the next token's logits and the new `PAST`."""
+    """Tokens' `embedding`, `bias`, `AUDIO` and `PAST`, to the logits after each token and the new `PAST`."""
     graph = _Graph()
     states = graph.input("embedding", 3)
     bias = graph.input("bias", 4)
@@ -51,7 +51,16 @@ def decoder_step() -> bytes:
         normed = graph.norm(states, f"{name}.self_attn_layer_norm")
         parts = graph.projections(normed, f"{name}.self_attn", "qkv")
         attended, *present = graph.ops(
-            3, "MultiHeadAttention", *parts, "", "", "", *past, domain=FUSED, num_heads=HEADS
+            3,
+            "MultiHeadAttention",
+            *parts,
+            "",
+            "",
+            "",
+            *past,
+            domain=FUSED,
+            num_heads=HEADS,
+            unidirectional=1,
         )
         presents += present
         states = graph.op("Add", states, graph.linear(attended, f"{name}.self_attn.out_proj"))
@@ -93,8 +102,8 @@ def _feed_forward(graph: _Graph, states: str, name: str) -> str:
 class _Graph:
     """Each method adds nodes, and returns the names of their outputs."""
 
-    def __init__(self, *, quantised: bool = True) -> None:
-        self._quantised = quantised
+    def __init__(self, *, bits: int = 8) -> None:
+        self._bits = bits
         self.checkpoint = Checkpoint()
         opsets = [helper.make_opsetid("", 17), helper.make_opsetid(FUSED, 1)]
         self._model = helper.make_model(
@@ -131,11 +140,10 @@ class _Graph:
     def linear(self, states: str, name: str) -> str:
         weight = self.checkpoint[f"{name}.weight"]
         biases = [self.checkpoint[f"{name}.bias"]] if f"{name}.bias" in self.checkpoint.names else []
-        if not self._quantised:
+        if self._bits == 32:
             product = self.op("MatMul", states, self.constant(weight.T))
             return self.op("Add", product, self.constant(*biases)) if biases else product
-        matrix, scales = _quantised(weight)
-        arrays = [matrix, scales, np.full(len(scales), 128, np.uint8), *biases]
+        arrays = [*_quantised(weight, self._bits), *biases]
         return self.op("DynamicQuantizeMatMul", states, *map(self.constant, arrays), domain=FUSED)
 
     def serialised(self, outputs: list[str]) -> bytes:
@@ -145,9 +153,15 @@ class _Graph:
         return bytes(self._model.SerializeToString())
 
 
-def _quantised(weight: Floats) -> tuple[Any, Floats]:
-    """Unsigned, since sums of signed bytes overflow on processors that have AVX2 without VNNI."""
-    scales = np.maximum(np.maximum(weight.max(axis=1), -weight.min(axis=1)), 1e-12) / np.float32(127)
+def _quantised(weight: Floats, bits: int) -> tuple[Any, Floats, Any]:
+    """The matrix, its scales and its zero points.
+
+    Signed bytes multiply faster, but on processors that have AVX2 without VNNI their sums overflow beyond 7 bits.
+    """
+    top = np.float32(2 ** (bits - 1) - 1)
+    scales = np.maximum(np.maximum(weight.max(axis=1), -weight.min(axis=1)), 1e-12) / top
     levels = weight / scales[:, None]
+    if bits == 7:
+        return np.rint(levels).astype(np.int8).T, scales, np.zeros(len(scales), np.int8)
     levels += np.float32(128.5)
-    return levels.astype(np.uint8).T, scales
+    return levels.astype(np.uint8).T, scales, np.full(len(scales), 128, np.uint8)

@@ -28,9 +28,9 @@ class Engine:
         outputs = self._session(graphs.layer_outputs, count).run(None, inputs)
         return np.stack([output[0] for output in outputs], axis=1)
 
-    def start(self, window: Window) -> Callable[[int], Floats]:
-        """A decoder for this audio. It is given one token a call, and returns the logits of the next."""
-        encoder, decoder = self._session(graphs.audio_encoder), self._session(graphs.decoder_step)
+    def start(self, window: Window, *, rough: bool = False) -> Callable[..., Floats]:
+        """A decoder for this audio. It is given the next tokens, and returns the logits that follow each."""
+        encoder, decoder = self._session(graphs.audio_encoder, rough), self._session(graphs.decoder_step)
         with self._lock:
             if self._embeddings is None:
                 checkpoint = Checkpoint()
@@ -43,15 +43,16 @@ class Engine:
         audio = encoder.run(
             None, {**_inputs(window.mel, window.positions), "bias": bias.repeat(bias.size, axis=2)}
         )
-        inputs = dict(zip(graphs.AUDIO, audio, strict=True), bias=bias)
+        inputs = dict(zip(graphs.AUDIO, audio, strict=True))
         inputs.update(dict.fromkeys(graphs.PAST, np.zeros((1, HEADS, 0, WIDTH // HEADS), np.float32)))
 
-        def step(token: int) -> Floats:
+        def step(*given: int) -> Floats:
             position = inputs[graphs.PAST[0]].shape[2]
-            inputs["embedding"] = (tokens[token] + places[position])[None, None]
+            inputs["embedding"] = (tokens[list(given)] + places[position : position + len(given)])[None]
+            inputs["bias"] = bias.repeat(len(given), axis=2)
             logits, *past = decoder.run(None, inputs)
             inputs.update(zip(graphs.PAST, past, strict=True))
-            return np.asarray(logits[0, 0])
+            return np.asarray(logits[0])
 
         return step
 
