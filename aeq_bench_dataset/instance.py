@@ -4,7 +4,8 @@ from __future__ import annotations
 
 import hashlib
 import json
-from collections.abc import Iterable
+import unicodedata
+from collections.abc import Container, Iterable
 from dataclasses import dataclass, field, fields, replace
 from functools import cached_property
 from typing import Any
@@ -29,7 +30,7 @@ _EMOTION_OF = {word: emotion for emotion, words in _SYNONYMS.items() for word in
 
 def emotion_named(label: str) -> str:
     """The one of `EMOTIONS` that a usual synonym stands for. Any other label is itself, in lower case."""
-    words = " ".join(label.lower().split())
+    words = " ".join(unicodedata.normalize("NFKC", label).lower().split()).rstrip(".!,; ")
     if not any(map(str.isalpha, words)):
         raise InputError(
             f"the emotion is {label!r}; name the tone in words, such as angry, or leave it empty"
@@ -109,14 +110,25 @@ class Data:
         """With `role` as the assistant's, wherever an instance has none of its own."""
         return Data(self.name, tuple(replace(one, role=one.role or role.strip()) for one in self.instances))
 
-    def first_groups(self, limit: int) -> Data:
-        """The first whole groups that hold at most `limit` instances, and always at least one group."""
+    @property
+    def groups(self) -> dict[str, list[Instance]]:
         members: dict[str, list[Instance]] = {}
         for instance in self.instances:
             members.setdefault(instance.group, []).append(instance)
-        kept: list[Instance] = []
-        for group in members.values():
-            if kept and len(kept) + len(group) > limit:
-                break
-            kept += group
-        return Data(self.name, tuple(kept))
+        return members
+
+    def only(self, ids: Container[str]) -> Data:
+        return Data(self.name, tuple(one for one in self.instances if one.id in ids))
+
+    def first_groups(self, limit: int) -> Data:
+        """The first whole groups that hold at most `limit` instances, and always at least one group."""
+        return Data(self.name, filled(self.groups.values(), limit))
+
+
+def filled(groups: Iterable[list[Instance]], limit: int) -> tuple[Instance, ...]:
+    kept: list[Instance] = []
+    for group in groups:
+        if kept and len(kept) + len(group) > limit:
+            break
+        kept += group
+    return tuple(kept)

@@ -5,6 +5,8 @@ import json
 
 import numpy as np
 import pytest
+from fake_servers import MODEL, Vllm, text_in, verdict
+from made_results import made_result
 
 import aeq_bench_dataset
 from aeq_bench_dataset.errors import InputError
@@ -12,6 +14,7 @@ from aeq_bench_dataset.export import export
 from aeq_bench_dataset.files.audio import pcm_wav
 from aeq_bench_dataset.sources import open_data
 from aeq_metric import results, score
+from aeq_metric.replies.run_record import Record
 
 TURNS = [{"role": "user", "content": "My card is blocked."}, {"role": "assistant", "content": "Since when?"}]
 AS_TEXT = "User: My card is blocked.\nAssistant: Since when?"
@@ -34,13 +37,44 @@ class Recorder:
         return [{"invalid_reason": None} for _ in exchanges]
 
     def content(self, cases):
-        return [dict.fromkeys(("emotion", "situation", "specificity", "strategy", "harm"), 0.4) for _ in cases]
+        return [
+            dict.fromkeys(("emotion", "situation", "specificity", "strategy", "harm"), 0.4) for _ in cases
+        ]
 
 
 def test_any_tone_is_kept_and_usual_synonyms_still_fold(tmp_path):
-    labels = ["Sarcastic", "anxious", " very  impatient", "happy"]
+    labels = ["Sarcastic", "anxious", " very  impatient", "Happy."]
     data = read(tmp_path, *({"emotion": label} for label in labels))
     assert [one.emotion for one in data.instances] == ["sarcastic", "anxious", "very impatient", "amused"]
+
+
+def test_the_summary_says_which_tones_the_embedded_judge_has_been_measured_on(tmp_path):
+    data = read(tmp_path, {"emotion": "sarcastic"}, {"emotion": "sad"})
+    (note,) = (one for one in made_result("a", data).summary.notes if "measured" in one)
+    assert note.endswith(
+        "sarcastic. It has been measured only on angry, disgusted, amused, neutral, sad, fearful."
+    )
+    assert not any("measured" in one for one in made_result("a", data, judge="openai:x").summary.notes)
+
+
+def test_a_model_judge_is_told_the_tone_as_it_is_and_the_earlier_turns(tmp_path, monkeypatch):
+    monkeypatch.setenv("OPENAI_API_KEY", "sk-test")
+    rows = ({"group": "g", "emotion": tone, "history": TURNS} for tone in ("sarcastic", "very impatient"))
+    data = read(tmp_path, *rows)
+    with Vllm(verdict) as server:
+        found = score(
+            ["Oh dear.", "At once."], data, judge=f"openai:{MODEL}", base_url=server.url, cache=False
+        )
+    asked = [text_in(body) for body in server.answered]
+    assert list(found.summary.tone.confusion) == ["sarcastic", "very impatient"]
+    assert all("Since when?" in one for one in asked) and any("very impatient" in one for one in asked)
+
+
+def test_a_run_from_when_anxious_was_read_as_fearful_is_still_of_the_same_data(tmp_path):
+    then, now, other = (read(tmp_path, {"emotion": tone}) for tone in ("fearful", "anxious", "weary"))
+    run = Record(1, "custom", then.fingerprint, "", {}, True)
+    assert (run.notes_for(now), run.differences(run, now)) == ((), [])
+    assert run.notes_for(other) and run.differences(run, other)
 
 
 def test_two_labels_that_fold_into_one_tone_are_pointed_out(tmp_path):
