@@ -21,7 +21,7 @@ from aeq_metric.commands import app
 from aeq_metric.runtime import devices
 
 SPEAKERS = ["qwen2_5_omni", "qwen3_omni"]
-LISTENERS = ["qwen2_audio", *SPEAKERS, "audio_flamingo"]
+LISTENERS = ["qwen2_audio", *SPEAKERS, "audio_flamingo", "voxtral"]
 
 
 @pytest.fixture(scope="module")
@@ -210,7 +210,8 @@ def test_what_a_model_can_do_is_known_without_loading_torch(folder_of):
         "print([(m.hears, m.speaks) for m in models if m.revision], 'torch' in sys.modules)"
     )
     printed = subprocess.run([sys.executable, "-c", script, *folders], capture_output=True, text=True).stdout
-    assert printed == "[(False, False), (True, False), (True, True), (True, True), (True, False)] False\n"
+    abilities = [(False, False), *((True, name in SPEAKERS) for name in LISTENERS)]
+    assert printed == f"{abilities} False\n"
 
 
 def test_the_revision_follows_the_weights_and_not_the_folder(folder_of, copy_of):
@@ -259,6 +260,26 @@ def test_a_template_without_a_system_turn_gets_the_instructions_in_the_users(cop
     (folder / "chat_template.jinja").write_text(refusal + tiny_models.TEMPLATE)
     ask(folder, [request("Hi")])
     assert prompts[0].startswith("<|im_start|>user\nBe kind.\n\nHi<|im_end|>")
+
+
+def test_voxtral_gets_the_instructions_and_earlier_turns_without_a_system_turn(folder_of, prompts):
+    system, user = request("Hi", clip(hum(200))).messages
+    turns = (system, Message("user", (clip(hum(300)),)), Message("assistant", ("Go on.",)), user)
+    assert isinstance(ask(folder_of("voxtral"), [Request(turns, max_tokens=2)])[0], Answer)
+    assert prompts[0].replace("[AUDIO]", "") == (
+        "<s>[INST]Be kind.[BEGIN_AUDIO][/INST]Go on.</s>[INST]Hi[BEGIN_AUDIO][/INST]"
+    )
+
+
+@pytest.mark.parametrize(
+    ("family", "packages"),
+    [("gemma3n", "timm torchvision"), ("gemma4", "torchvision"), ("voxtral", "mistral-common")],
+)
+def test_a_family_that_needs_more_packages_names_them(family, packages, tmp_path, monkeypatch):
+    monkeypatch.setattr("aeq_metric.backends.checkpoint.find_spec", lambda _: None)
+    (tmp_path / "config.json").write_text(json.dumps({"model_type": family, "audio_config": {}}))
+    with pytest.raises(InputError, match=f"pip install {packages}$"):
+        ask(tmp_path, [request(clip(hum(200)))])
 
 
 def test_a_prompt_that_is_too_long_fails_alone(folder_of):

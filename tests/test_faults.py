@@ -156,3 +156,32 @@ def test_two_processes_offline_on_one_cache_give_the_result_of_one(name, undistu
     else:
         assert files_of(tmp_path / "out")["items.jsonl"] == undisturbed["score"]["items.jsonl"]
         assert files_of(tmp_path / "out")["summary.json"] == undisturbed["score"]["summary.json"]
+
+
+def test_processes_that_mpi_starts_on_one_machine_find_each_other(undisturbed, tmp_path):
+    with socket.create_server(("127.0.0.1", 0)) as free:
+        port = str(free.getsockname()[1])
+    world = {
+        **os.environ,
+        "OMPI_COMM_WORLD_SIZE": "2",
+        "OMPI_COMM_WORLD_LOCAL_SIZE": "2",
+        "MASTER_PORT": port,
+    }
+    command = [*AEQ, *COMMANDS["run"], tmp_path / "out"]
+    processes = [subprocess.Popen(command, env={**world, "OMPI_COMM_WORLD_RANK": rank}) for rank in "01"]
+    try:
+        assert [process.wait(600) for process in processes] == [0, 0]
+    finally:
+        for process in processes:
+            process.kill()
+    assert files_of(tmp_path / "out") == undisturbed["run"]
+
+
+@pytest.mark.parametrize(
+    ("world", "cause"),
+    [({"PMI_SIZE": "2", "PMI_RANK": "0"}, "export MASTER_ADDR"), ({"WORLD_SIZE": "2"}, "this one's RANK")],
+)
+def test_processes_that_could_not_meet_are_told_what_is_missing(world, cause, tmp_path, monkeypatch):
+    monkeypatch.setattr(os, "environ", {**os.environ, **world})
+    ran = aeq(*COMMANDS["run"], tmp_path / "out")
+    assert (ran.status, cause in ran.err) == (2, True)

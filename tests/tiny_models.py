@@ -1,5 +1,6 @@
 """Real architectures with tiny random weights, saved in the layout of their published checkpoints."""
 
+import base64
 import json
 
 import torch
@@ -96,6 +97,47 @@ def audio_flamingo(folder):
         transformers.WhisperFeatureExtractor(128), tokenizer, TEMPLATE, audio_token=MARKS["audio_token"]
     )
     return transformers.AudioFlamingo3ForConditionalGeneration(config), processor
+
+
+def voxtral(folder):
+    """Its tokenizer is mistral-common's, with the audio token at the place that the processor assumes."""
+    from mistral_common.tokens.tokenizers.tekken import Tekkenizer
+
+    marks = [mark["token_str"] for mark in Tekkenizer.DEPRECATED_SPECIAL_TOKENS]
+    marks += [f"<SPECIAL_{at}>" for at in range(len(marks), 24)] + [
+        "[AUDIO]",
+        "[BEGIN_AUDIO]",
+        "[TRANSCRIBE]",
+    ]
+    size = len(marks) + 256
+    tekken = {
+        "config": {
+            "version": "v7",
+            "pattern": "(?s).",
+            "default_vocab_size": size,
+            "default_num_special_tokens": len(marks),
+        },
+        "vocab": [
+            {"rank": at, "token_bytes": base64.b64encode(bytes([at])).decode(), "token_str": None}
+            for at in range(256)
+        ],
+        "special_tokens": [
+            {"rank": at, "token_str": one, "is_control": True} for at, one in enumerate(marks)
+        ],
+        "audio": {
+            "sampling_rate": 16_000,
+            "frame_rate": 12.5,
+            "chunk_length_s": 30.0,
+            "audio_encoding_config": {"num_mel_bins": 128, "hop_length": 160, "window_size": 400},
+        },
+    }
+    (folder / "tekken.json").write_text(json.dumps(tekken))
+    config = transformers.VoxtralConfig(
+        audio_config={**LAYERS, "intermediate_size": 4 * WIDTH},
+        text_config={"model_type": "llama", "vocab_size": size, "head_dim": 16, **LAYERS},
+        audio_token_id=24,
+    )
+    return transformers.VoxtralForConditionalGeneration(config), transformers.WhisperFeatureExtractor(128)
 
 
 def qwen2_5_omni(folder):

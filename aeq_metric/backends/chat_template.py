@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import base64
 import math
 from collections.abc import Sequence
 from typing import Any
@@ -10,9 +11,9 @@ import jinja2
 import numpy as np
 
 from aeq_bench_dataset.errors import InputError
-from aeq_bench_dataset.files.audio import SPEECH_RATE, Clip, Samples
+from aeq_bench_dataset.files.audio import SPEECH_RATE, Clip, Samples, pcm_wav
 
-from .checkpoint import QWEN3_OMNI, Checkpoint, first_line
+from .checkpoint import QWEN3_OMNI, VOXTRAL, Checkpoint, first_line
 from .conversation import clips_in, text_of, without_system_turn
 from .protocol import Message
 
@@ -69,18 +70,24 @@ def _encode(checkpoint: Checkpoint, processor: Any, conversations: Sequence[Sequ
     if not checkpoint.hears:
         chats = [[{"role": m.role, "content": text_of(m)} for m in messages] for messages in conversations]
         return processor.apply_chat_template(chats, padding=True, enable_thinking=False, **options)
+    if checkpoint.family == VOXTRAL:  # it refuses a system turn beside audio
+        conversations = [without_system_turn(messages) for messages in conversations]
+    else:
+        options["processor_kwargs"] = {"text_kwargs": {"padding": True, "padding_side": "left"}}
     parted = [
         [{"role": m.role, "content": _content(m, checkpoint, processor)} for m in messages]
         for messages in conversations
     ]
-    padding = {"text_kwargs": {"padding": True, "padding_side": "left"}}
-    return processor.apply_chat_template(parted, processor_kwargs=padding, **options)
+    return processor.apply_chat_template(parted, **options)
 
 
 def _content(message: Message, checkpoint: Checkpoint, processor: Any) -> list[dict[str, Any]]:
     content: list[dict[str, Any]] = []
     for part in message.parts:
-        if isinstance(part, Clip):
+        if isinstance(part, Clip) and checkpoint.family == VOXTRAL:  # it takes files only, of any length
+            wav = pcm_wav(part.samples(), SPEECH_RATE)
+            content.append({"type": "audio", "base64": base64.b64encode(wav).decode()})
+        elif isinstance(part, Clip):
             content += [{"type": "audio", "audio": piece} for piece in _pieces(part, checkpoint, processor)]
         elif content and content[-1]["type"] == "text":
             content[-1]["text"] = f"{content[-1]['text']}\n\n{part}"

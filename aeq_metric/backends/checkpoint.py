@@ -5,6 +5,7 @@ from __future__ import annotations
 import hashlib
 import json
 from dataclasses import dataclass
+from importlib.util import find_spec
 from pathlib import Path
 from typing import Any
 
@@ -12,7 +13,14 @@ from aeq_bench_dataset.errors import InputError
 
 from ..runtime.cache import Cache, key_of
 
-QWEN2_5_OMNI, QWEN3_OMNI = "qwen2_5_omni", "qwen3_omni_moe"
+QWEN2_5_OMNI, QWEN3_OMNI, VOXTRAL = "qwen2_5_omni", "qwen3_omni_moe", "voxtral"
+# What a family that hears needs besides transformers, whose own error does not name it: module and package.
+_NEEDS = {
+    VOXTRAL: {"mistral_common": "mistral-common"},
+    "gemma3n": {"timm": "timm", "torchvision": "torchvision"},
+    "gemma4": {"torchvision": "torchvision"},
+    "gemma4_unified": {"torchvision": "torchvision"},
+}
 # What shapes a model's answers. A trainer's optimiser state and logs lie beside these, and do not.
 _PATTERNS = ("*.safetensors", "pytorch_model*.bin", "spk_dict.pt", "*.json", "*.jinja", "*.model", "*.py")
 # A file this large takes long enough to hash that its hash is kept until its size or times change.
@@ -26,10 +34,13 @@ class Checkpoint:
     config: dict[str, Any]
 
     @property
+    def family(self) -> str:
+        """The same for a Qwen-Omni that is whole and one saved as its thinker alone."""
+        return str(self.config.get("model_type")).removesuffix("_thinker")
+
+    @property
     def omni(self) -> str | None:
-        """Which Qwen-Omni it is, whole or saved as its thinker alone."""
-        family = str(self.config.get("model_type")).removesuffix("_thinker")
-        return family if family in (QWEN2_5_OMNI, QWEN3_OMNI) else None
+        return self.family if self.family in (QWEN2_5_OMNI, QWEN3_OMNI) else None
 
     @property
     def hears(self) -> bool:
@@ -41,6 +52,11 @@ class Checkpoint:
     def speaks(self) -> bool:
         has_talker = "talker_config" in self.config and self.config.get("enable_audio_output", True)
         return bool(self.omni and has_talker)
+
+    def check_packages(self) -> None:
+        needed = _NEEDS.get(self.family, {}) if self.hears else {}
+        if missing := [package for module, package in needed.items() if not find_spec(module)]:
+            raise InputError(f"{self.source} needs {' and '.join(missing)}: pip install {' '.join(missing)}")
 
     def revision(self) -> str:
         if self.commit:

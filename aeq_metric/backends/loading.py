@@ -13,13 +13,14 @@ import transformers
 from aeq_bench_dataset.errors import InputError
 
 from ..runtime import devices
-from .checkpoint import QWEN2_5_OMNI, QWEN3_OMNI, Checkpoint, first_line
+from .checkpoint import QWEN2_5_OMNI, QWEN3_OMNI, VOXTRAL, Checkpoint, first_line
 
 _OMNI_CLASSES = {QWEN2_5_OMNI: "Qwen2_5Omni", QWEN3_OMNI: "Qwen3OmniMoe"}
 
 
 def load_processor(checkpoint: Checkpoint, trust_remote_code: bool) -> Any:
     """The processor of a model that hears, and the tokenizer of one that does not."""
+    checkpoint.check_packages()
     where = {"revision": checkpoint.commit, "trust_remote_code": trust_remote_code}
     with _loading(checkpoint):
         if checkpoint.omni:
@@ -27,7 +28,8 @@ def load_processor(checkpoint: Checkpoint, trust_remote_code: bool) -> Any:
         else:
             loader = transformers.AutoProcessor if checkpoint.hears else transformers.AutoTokenizer
             processor = loader.from_pretrained(checkpoint.source, **where)
-    if not getattr(processor, "chat_template", None):
+    # Voxtral's is code, in mistral-common.
+    if not getattr(processor, "chat_template", None) and checkpoint.family != VOXTRAL:
         raise InputError(f"{checkpoint.source} has no chat template; use an instruction-tuned chat model")
     tokenizer = tokenizer_of(processor)
     tokenizer.padding_side = "left"
@@ -40,8 +42,8 @@ def tokenizer_of(processor: Any) -> Any:
     return getattr(processor, "tokenizer", processor)
 
 
-def load_model(checkpoint: Checkpoint, trust_remote_code: bool, *, speech: bool) -> Any:
-    """Without `speech`, an Omni model is its thinker alone."""
+def load_model(checkpoint: Checkpoint, trust_remote_code: bool, *, speech: bool, dtype: Any = None) -> Any:
+    """Without `speech`, an Omni model is its thinker alone. `dtype` is by default the device's fastest."""
     device = str(devices.device())
     # One process may spread a large model over every GPU; under `accelerate launch` each has its own.
     spread = device.startswith("cuda") and "LOCAL_RANK" not in os.environ
@@ -50,7 +52,7 @@ def load_model(checkpoint: Checkpoint, trust_remote_code: bool, *, speech: bool)
             checkpoint.source,
             revision=checkpoint.commit,
             trust_remote_code=trust_remote_code,
-            dtype=devices.dtype(),
+            dtype=dtype or devices.dtype(),
             device_map="auto" if spread else {"": device},
             output_loading_info=True,
         )
