@@ -17,7 +17,9 @@ from aeq_bench_dataset.errors import InputError
 from aeq_bench_dataset.files.writing import claimed, file_name
 from aeq_bench_dataset.instance import Data
 from aeq_metric.commands import options
-from aeq_metric.commands.output import show
+from aeq_metric.commands.output import complain, show
+
+from .publishing import Publisher
 
 HERE = Path(__file__).parent
 APP = "aeq-bench"
@@ -43,12 +45,18 @@ def hub(
         typer.Option(metavar="OWNER", help="Also upload everything under this user or organisation."),
     ] = None,
     public: Annotated[bool, typer.Option("--public", help="New repositories are private unless so.")] = False,
+    app: Annotated[
+        bool, typer.Option(help="The app's Space, which the Hub runs only on a paid plan.")
+    ] = True,
 ) -> None:
     """Lay out the dataset, a Space for each metric and the app's Space; upload them on request."""
     from aeq_bench_dataset.export import export
     from aeq_bench_dataset.sources import open_data
     from aeq_metric import results as stored
 
+    if results and not app:
+        raise InputError("--result is for the app to show; leave out either it or --no-app")
+    publisher = Publisher(upload, public) if upload else None
     instances = open_data(data, data_dir=data_dir, audio=with_audio or data == "crema")
     shown = stored.load_all(results or [])
     with claimed(folder, "hub"):
@@ -56,17 +64,15 @@ def hub(
         draft = folder / ".draft"
         shutil.rmtree(draft, ignore_errors=True)
         export(_shareable(instances, with_audio), draft / "datasets" / _dataset_name(instances))
-        app = draft / "spaces" / APP
-        _lay_out_space(app, [HERE / "README.md"])
+        if app:
+            _lay_out_app(draft / "spaces" / APP)
         for result in shown:
             summary = replace(result.summary, name=result.name)
             shared = replace(result, data=_shareable(result.data, with_audio), summary=summary)
-            stored.save(shared, app / "results" / file_name(result.name))
+            stored.save(shared, draft / "spaces" / APP / "results" / file_name(result.name))
         for stage in (None, "validity", "content", "delivery"):
             module = Path(aeq_metric.path(stage))
-            _lay_out_space(
-                draft / "spaces" / module.name, [module / "README.md", module / f"{module.name}.py"]
-            )
+            _lay_out_metric(module, draft / "spaces" / module.name)
         for kind in ("datasets", "spaces"):
             if (folder / kind).exists():
                 (folder / kind).rename(draft / f"earlier-{kind}")
@@ -79,8 +85,8 @@ def hub(
         show(
             "The users' audio is left out where it is not known to be openly licensed; --with-audio includes it."
         )
-    if upload:
-        _upload(repositories, upload, public)
+    if publisher:
+        _upload(publisher, repositories)
     else:
         show("Nothing was uploaded. --upload OWNER does that, with the token from `hf auth login`.")
 
@@ -97,7 +103,22 @@ def _dataset_name(data: Data) -> str:
     return f"{APP}-{data.name.split()[0] if data.name in ('emov', *OPEN_SOURCES) else 'custom'}"
 
 
-def _lay_out_space(folder: Path, own_files: Sequence[Path]) -> None:
+def _lay_out_metric(module: Path, folder: Path) -> None:
+    """A static Space, which any account may have: `evaluate.load` reads the script and needs no app."""
+    from huggingface_hub import SpaceCard
+    from markdown_it import MarkdownIt
+
+    from .fragments import fragment
+
+    folder.mkdir(parents=True)
+    for name in ("README.md", f"{module.name}.py"):
+        shutil.copyfile(module / name, folder / name)
+    card = SpaceCard.load(module / "README.md")
+    page = fragment("metric_card", title=card.data.title, card=MarkdownIt("js-default").render(card.text))
+    (folder / "index.html").write_text(page, encoding="utf-8")
+
+
+def _lay_out_app(folder: Path) -> None:
     """The packages are copied in: they are not on PyPI, and a Space installs before it sees its files."""
     packages = {
         "aeq_bench_dataset": Path(aeq_bench_dataset.__file__).parent,
@@ -106,8 +127,8 @@ def _lay_out_space(folder: Path, own_files: Sequence[Path]) -> None:
     }
     for name, source in packages.items():
         shutil.copytree(source, folder / name, ignore=_not_shipped)
-    for file in (*own_files, HERE / "app.py"):
-        shutil.copyfile(file, folder / file.name)
+    for name in ("README.md", "app.py"):
+        shutil.copyfile(HERE / name, folder / name)
     needed = [line for line in importlib.metadata.requires("aeq-bench") or () if "extra ==" not in line]
     (folder / "requirements.txt").write_text("".join(f"{line}\n" for line in needed), encoding="utf-8")
 
@@ -118,25 +139,14 @@ def _not_shipped(folder: str, names: list[str]) -> list[str]:
     return [name for name in names if name.startswith(".") or name == "__pycache__" or name in local]
 
 
-def _upload(repositories: Sequence[Path], owner: str, public: bool) -> None:
-    from huggingface_hub import HfApi
-
-    api = HfApi()
-    for folder in repositories:
-        kind, name = folder.parent.name.removesuffix("s"), f"{owner}/{folder.name}"
-        sdk = "gradio" if kind == "space" else None
-        try:
-            api.create_repo(name, repo_type=kind, space_sdk=sdk, private=not public, exist_ok=True)
-            # Modules that a later version drops must not linger in the copied packages.
-            api.upload_folder(
-                repo_id=name,
-                repo_type=kind,
-                folder_path=folder,
-                ignore_patterns=[".aeq-*"],
-                delete_patterns=["aeq_*/*"],
-            )
-        except Exception as error:  # the HTTP client's own errors come through unwrapped
-            raise InputError(
-                f"{name} was not uploaded: {error}\nLog in with `hf auth login`, then repeat."
-            ) from error
-        show(f"Uploaded the {kind} {name}")
+def _upload(publisher: Publisher, repositories: Sequence[Path]) -> None:
+    complete = True
+    for repository, problem in publisher.upload(repositories):
+        if problem:
+            complain("failed", f"{repository} was not uploaded: {problem}")
+            complete = False
+        else:
+            show(f"Uploaded {repository}")
+    if not complete:
+        complain("incomplete", "repeat the command to upload what is missing")
+        raise typer.Exit(1)

@@ -1,9 +1,11 @@
 import importlib.metadata
 import subprocess
 import sys
+from unittest.mock import create_autospec
 
 import datasets
 import evaluate
+import httpx2
 import huggingface_hub
 import pytest
 from command_line import aeq, files_of, write_lines
@@ -30,9 +32,15 @@ def test_the_dataset_and_each_metric_load_from_their_folders(laid_out, tmp_path)
         assert metric.compute(predictions=[""], references=rows.select([0]))["n_empty"] == 1
 
 
-@pytest.mark.parametrize("name", ["aeq-bench", "aeq_metric"])
-def test_a_space_runs_on_its_own_copy_of_the_packages(name, laid_out):
-    folder = laid_out / "spaces" / name
+@pytest.mark.parametrize("name", SPACES[1:])
+def test_a_metric_is_a_static_space_whose_page_is_its_card(name, laid_out):
+    files = files_of(laid_out / "spaces" / name)
+    assert files.keys() == {"README.md", "index.html", f"{name}.py"}
+    assert (b"<h1>AEQ-Bench" in files["index.html"], b"sdk:" in files["index.html"]) == (True, False)
+
+
+def test_the_apps_space_runs_on_its_own_copy_of_the_packages(laid_out):
+    folder = laid_out / "spaces/aeq-bench"
     script = (
         "import app, aeq_bench_dataset as d, aeq_metric as m, aeq_space as s;"
         "print(d.__file__, m.__file__, s.__file__)"
@@ -62,12 +70,23 @@ def test_emov_audio_goes_nowhere_unasked_even_after_it_was_once_asked_for(tmp_pa
         assert not any(name.endswith("report.html") and "/results/" in name for name in files)
 
 
-def test_an_upload_makes_private_repositories_through_the_hubs_client(tmp_path, monkeypatch):
-    from unittest.mock import create_autospec
+@pytest.fixture
+def api(monkeypatch):
+    monkeypatch.setattr(huggingface_hub, "HfApi", create_autospec(huggingface_hub.HfApi))
+    return huggingface_hub.HfApi
 
-    api = create_autospec(huggingface_hub.HfApi)
-    monkeypatch.setattr(huggingface_hub, "HfApi", api)
-    assert aeq("hub", tmp_path, "--data", "sample", "--upload", "me").status == 0
+
+def refusal(status):
+    response = httpx2.Response(status, request=httpx2.Request("POST", "http://127.0.0.1/"))
+    return huggingface_hub.errors.HfHubHTTPError(f"HTTP {status}", response=response)
+
+
+def upload(folder, *more):
+    return aeq("hub", folder, "--data", "sample", "--upload", "me", *more)
+
+
+def test_an_upload_makes_private_repositories_through_the_hubs_client(api, tmp_path):
+    assert upload(tmp_path).status == 0
     made = [
         (call.args[0], call.kwargs["repo_type"], call.kwargs["private"])
         for call in api().create_repo.mock_calls
@@ -79,3 +98,33 @@ def test_an_upload_makes_private_repositories_through_the_hubs_client(tmp_path, 
     assert [call.kwargs["repo_id"] for call in api().upload_folder.mock_calls] == [
         name for name, _, _ in made
     ]
+    sdks = [call.kwargs["space_sdk"] for call in api().create_repo.mock_calls]
+    assert sdks == [None, "gradio", *["static"] * 4]
+
+
+def test_a_free_account_gets_all_but_the_app_and_is_told_why(api, tmp_path):
+    def create_repo(name, *, space_sdk, **_):
+        if space_sdk == "gradio":
+            raise refusal(402)
+
+    api().create_repo.side_effect = create_repo
+    ran = upload(tmp_path)
+    assert (ran.status, "me/aeq-bench was not uploaded: a Gradio Space needs a paid" in ran.err) == (1, True)
+    assert (ran.out.count("Uploaded"), api().upload_folder.call_count) == (5, 5)
+    assert (upload(tmp_path, "--no-app").status, api().upload_folder.call_count) == (0, 10)
+
+
+def test_a_second_run_finishes_an_upload_that_broke_off(api, tmp_path):
+    api().upload_folder.side_effect = [None, httpx2.ReadError("The line broke"), *[None] * 8]
+    ran = upload(tmp_path, "--no-app")
+    assert (ran.status, "me/aeq_content was not uploaded: The line broke" in ran.err) == (1, True)
+    ran = upload(tmp_path, "--no-app")
+    assert (ran.status, "Uploaded the space me/aeq_content" in ran.out) == (0, True)
+    assert all(call.kwargs["exist_ok"] for call in api().create_repo.mock_calls)
+
+
+@pytest.mark.parametrize(("step", "outcomes"), [("whoami", []), ("create_repo", [None, None])])
+def test_nothing_is_sent_without_a_login_that_may_create_every_repository(step, outcomes, api, tmp_path):
+    getattr(api(), step).side_effect = [*outcomes, refusal(403)]
+    ran = upload(tmp_path, "--no-app")
+    assert (ran.status, "hf auth login" in ran.err, api().upload_folder.called) == (2, True, False)
