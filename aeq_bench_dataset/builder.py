@@ -80,10 +80,7 @@ class AeqBench(datasets.ArrowBasedBuilder):
 
     def __init__(self, data: Data) -> None:
         self._data = data
-        content = [
-            (one.without_audio(), *(part.audio and part.audio.digest for part in (one, *one.history)))
-            for one in data.instances
-        ]
+        content = [(one.without_audio(), *(c and c.digest for c in one.clips)) for one in data.instances]
         key = hashlib.sha256(json.dumps(content).encode()).hexdigest()[:16]
         super().__init__(cache_dir=str(cache_folder() / "datasets"), config_name=key)
 

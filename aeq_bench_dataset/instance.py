@@ -70,6 +70,11 @@ class Instance:
         """The context, then a line for each earlier turn: what a judge reads of all that came before."""
         return "\n".join(filter(None, (self.context, *map(str, self.history))))
 
+    @property
+    def clips(self) -> tuple[Clip | None, ...]:
+        """The utterance's audio, then each earlier turn's."""
+        return (self.audio, *(turn.audio for turn in self.history))
+
     def without_audio(self) -> dict[str, Any]:
         """As JSON holds it. `history` and `extra` are there only where they hold something."""
         row = {one.name: getattr(self, one.name) for one in fields(self) if one.name != "audio"}
