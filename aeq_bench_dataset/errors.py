@@ -4,7 +4,7 @@ from __future__ import annotations
 
 from collections.abc import Sequence
 
-# Every problem of a benchmark-sized file is shown; a wholly wrong big file does not flood the terminal.
+# Every problem of a benchmark-sized file is shown. Past this many, readers stop looking.
 MAX_LISTED = 500
 
 
@@ -16,5 +16,5 @@ def listing(headline: str, problems: Sequence[str], remedy: str = "") -> InputEr
     """One error for many problems, so that a user can mend them all in one go."""
     lines = [f"{headline}:", *(f"  {problem}" for problem in problems[:MAX_LISTED])]
     if len(problems) > MAX_LISTED:
-        lines.append(f"  … and {len(problems) - MAX_LISTED} more")
+        lines.append(f"  … and more; these are the first {MAX_LISTED}")
     return InputError("\n".join([*lines, remedy] if remedy else lines))

@@ -4,6 +4,7 @@ from __future__ import annotations
 
 import json
 import uuid
+import warnings
 from collections.abc import Sequence
 from dataclasses import asdict
 from pathlib import Path
@@ -22,6 +23,8 @@ from .results import item_json
 from .results.flat import flat
 from .runtime.records import parsed
 from .scoring import score
+from .scoring.options import meant_by, no_such_option, options_of
+from .scoring.summarising import doubts_about
 
 CITATION = """@misc{luo2026aeqbench,
   title = {{AEQ-Bench}: Measuring Empathy of Omni-Modal Large Models},
@@ -36,10 +39,12 @@ Args:
     references: dataset rows, with at least `id` and `text`.
     judge: "embedded" (default), "openai:MODEL", "hf:REPO_OR_FOLDER" or a judge of your own; a list is a panel.
     details: also return `items` and `signature`.
-    Other arguments go to `aeq_metric.score`.
+    Other arguments go to `aeq_metric.score`. Any of them may also be given to `evaluate.load`.
 Returns:
     A flat dict of numbers. A key that does not apply is absent.
 """
+OPTIONS = (*options_of(score), "details")
+_EVALUATES_OWN = options_of(evaluate.EvaluationModule.__init__)
 
 
 class AeqMetric(evaluate.Metric):
@@ -48,6 +53,11 @@ class AeqMetric(evaluate.Metric):
     stages: ClassVar[tuple[str, ...]]
 
     def __init__(self, *args: Any, **kwargs: Any) -> None:
+        self._options = {name: kwargs.pop(name) for name in OPTIONS if name in kwargs}
+        for name in kwargs.keys() - _EVALUATES_OWN:
+            if meant_by(name, OPTIONS):
+                raise no_such_option(name, "the metric", OPTIONS)
+            warnings.warn(f"{name} is ignored: {no_such_option(name, 'the metric', OPTIONS)}", stacklevel=3)
         # Two metrics of one id would share a cache file. Only distributed evaluation wants that.
         if kwargs.get("experiment_id") is None and kwargs.get("num_process", 1) == 1:
             kwargs["experiment_id"] = uuid.uuid4().hex
@@ -62,9 +72,26 @@ class AeqMetric(evaluate.Metric):
             features=datasets.Features({"predictions": packed, "references": datasets.Value("string")}),
         )
 
-    def add(self, *, prediction: Any = None, reference: Any = None) -> None:
-        """Keep one prediction and its dataset row for `compute`."""
-        self.add_batch(predictions=[prediction], references=[reference])
+    def compute(self, *, predictions: Any = None, references: Any = None, **options: Any) -> Any:
+        """Score these predictions and those that were added. Options override those given to `evaluate.load`."""
+        # Checked first, since `evaluate` empties what was added.
+        if unknown := [name for name in options if name not in OPTIONS]:
+            raise no_such_option(unknown[0], "the metric", OPTIONS)
+        return super().compute(predictions=predictions, references=references, **(self._options | options))
+
+    def add(
+        self,
+        *,
+        prediction: Any = None,
+        reference: Any = None,
+        predictions: Any = None,
+        references: Any = None,
+    ) -> None:
+        """Keep one prediction and its dataset row for `compute`. `evaluate.combine` names them in the plural."""
+        self.add_batch(
+            predictions=[predictions if prediction is None else prediction],
+            references=[references if reference is None else reference],
+        )
 
     def add_batch(self, *, predictions: Any = None, references: Any = None) -> None:
         """Keep predictions and their dataset rows for `compute`."""
@@ -89,6 +116,8 @@ class AeqMetric(evaluate.Metric):
     ) -> dict[str, Any]:
         instances = [parsed(Instance, json.loads(row)) for row in references]
         result = score(list(map(_unpacked, predictions)), instances, **{"stages": self.stages, **options})
+        for doubt in doubts_about(result.items):
+            warnings.warn(doubt, stacklevel=4)
         if not details:
             return flat(result)
         items = [item_json(item) for item in result.items]

@@ -2,14 +2,17 @@
 
 from __future__ import annotations
 
+import warnings
 from collections.abc import Mapping, Sequence
 from dataclasses import replace
 from typing import Any
 
 from aeq_bench_dataset.errors import InputError
 
+from .replies.batches import is_column
 from .replies.predictions import instance_in, reply_in
 from .scoring import score
+from .scoring.options import meant_by, no_such_option, options_of
 
 _READ = ("id", "text", "emotion", "context", "history", "explanation", "reference", "role")
 
@@ -19,7 +22,11 @@ def reward(
     completions: Sequence[Any] = (),
     *,
     judge: Any = "embedded",
+    base_url: str | None = None,
     speaks: bool = False,
+    transcribe: bool = False,
+    allow_bad_audio: bool = False,
+    cache: bool | None = None,
     **columns: Any,
 ) -> list[float | None]:
     """Each completion's `overall`, in the form that TRL's `reward_funcs=` takes.
@@ -28,7 +35,11 @@ def reward(
         prompts: Ignored; the instances come from `columns`.
         completions: Predictions as for `score`, or lists of messages of which the last is the reply.
         judge: As for `score`.
+        base_url: As for `score`.
         speaks: Whether delivery counts. It is not inferred, so that a reward does not depend on its batch.
+        transcribe: As for `score`.
+        allow_bad_audio: As for `score`.
+        cache: As for `score`; by default off for the embedded judge.
         **columns: The dataset's, each with a value for every completion. `text` is required; any that are
             not columns of an instance are ignored.
 
@@ -36,16 +47,23 @@ def reward(
         For each completion a number from 0 to 1: 0 if it is invalid, and None if the judge failed.
 
     Raises:
-        InputError: Where `text` is absent, a column has another length, or a completion cannot be read.
+        InputError: Where `text` is absent, a column has another length, a completion cannot be read, or a
+            keyword that is no column is nearly an option, or is one that only `score` has.
     """
+    own = [name for name in options_of(reward) if name not in ("prompts", "completions")]
+    for name, values in columns.items():
+        meant = meant_by(name, own) or name in (*options_of(score), "details")
+        if meant and not (is_column(values) and len(values) == len(completions)):
+            raise no_such_option(name, "the reward", own)
     if "text" not in columns:
         raise InputError("the reward needs the dataset's `text` column; keep the columns in the training set")
     given = {name: columns[name] for name in _READ if name in columns}
     for name, values in given.items():
-        if isinstance(values, str) or len(values) != len(completions):
+        if not is_column(values) or len(values) != len(completions):
             raise InputError(f"`{name}` must hold one value for each of the {len(completions)} completions")
-    if not completions:
+    if not len(completions):
         return []
+    given = {name: list(values) for name, values in given.items()}
     replies, instances = [], []
     for at, completion in enumerate(completions):
         instance = instance_in({"id": at, **{name: values[at] for name, values in given.items()}})
@@ -53,8 +71,21 @@ def reward(
         # Several completions answer one row, and each is scored by itself.
         instances.append(replace(instance, id=str(at)))
     stages = ("content", "delivery") if speaks else ("content",)
-    # A local judge's verdicts on sampled text are never asked for again, and would only fill the disk.
-    result = score(replies, instances, judge=judge, stages=stages, speaks=speaks, cache=judge != "embedded")
+    result = score(
+        replies,
+        instances,
+        judge=judge,
+        base_url=base_url,
+        stages=stages,
+        speaks=speaks,
+        transcribe=transcribe,
+        allow_bad_audio=allow_bad_audio,
+        # A local judge's verdicts on sampled text are never asked for again, and would only fill the disk.
+        cache=judge != "embedded" if cache is None else cache,
+    )
+    for doubt in {item.content.doubt for item in result.items if item.content} - {""}:
+        # With no count in it, so that a training run prints it once.
+        warnings.warn(f"Do not trust the rewards of some replies: {doubt}.", stacklevel=2)
     return [item.overall(speaks) for item in result.items]
 
 

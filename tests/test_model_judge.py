@@ -6,11 +6,13 @@ import numpy as np
 import pytest
 import soundfile
 from fake_servers import MODEL, SERVERS, OpenAI, Refusal, Vllm, clips_in, text_in, verdict
+from scripted_judge import ScriptedJudge
 
+import aeq_metric
 from aeq_bench_dataset.errors import InputError
 from aeq_bench_dataset.files.audio import Clip
 from aeq_bench_dataset.instance import Instance
-from aeq_metric import rubric
+from aeq_metric import results, rubric
 from aeq_metric.backends.protocol import Connection
 from aeq_metric.judges.choice import JudgeOptions, choose_judge
 from aeq_metric.judges.protocol import Case, Exchange, ToneQuestion
@@ -337,3 +339,16 @@ def test_a_text_only_judge_leaves_delivery_to_the_embedded_one():
 def test_judges_that_cannot_do_the_job_are_refused_at_the_start(options, message):
     with Vllm() as server, pytest.raises(InputError, match=message):
         judge_at(server, **options)
+
+
+def test_half_an_emoji_in_an_answer_is_written_also_when_it_comes_from_the_cache(cache, tmp_path):
+    with OpenAI(lambda body: f"Nice \ud83d.\n{verdict(body)}") as server:
+        (fresh,) = judge_at(server, cache).content([CASE])
+        # As an earlier version kept it.
+        cache._execute("UPDATE verdicts SET value = replace(value, 'ufffd', 'ud83d')")
+        assert list(judge_at(server, cache).content([CASE])) == [fresh]
+    assert (fresh.evidence, len(server.answered)) == ("Nice \ufffd. It suits the user.", 1)
+    own = ScriptedJudge(content=lambda _: replace(fresh, evidence="\ud83d"))
+    result = aeq_metric.score(["Fine."], [INSTANCE], judge=own)
+    results.save(result, tmp_path / "result", "<p>\ud83d")
+    assert results.load(tmp_path / "result").items[0].content.evidence == "\ufffd"

@@ -3,6 +3,7 @@
 import csv
 import io
 import json
+import shutil
 import tarfile
 import unicodedata
 import zipfile
@@ -15,6 +16,7 @@ from hypothesis import strategies as st
 from made_results import hum
 
 from aeq_bench_dataset import InputError
+from aeq_bench_dataset.files import tables
 from aeq_bench_dataset.files.archives import unpack
 from aeq_bench_dataset.files.writing import file_name
 from aeq_bench_dataset.instance import Data, Instance
@@ -223,3 +225,55 @@ def test_a_damaged_file_gives_replies_or_a_clear_error(tmp_path_factory, name, a
 def test_an_id_never_leaves_its_folder_or_meets_another(id_):
     assert not set(file_name(id_)) & set("./\\:\0")
     assert file_name(id_).lower() != file_name(id_ + "a").lower() != file_name(id_ + "A").lower()
+
+
+@pytest.mark.parametrize(
+    ("name", "content"),
+    [
+        ("metadata.csv", "file_name,transcription\nclips/three.wav,Oh no.\n"),
+        ("metadata.jsonl", '{"file_name": "clips/three.wav", "id": "three", "text": "Oh no."}\n'),
+    ],
+)
+def test_an_audio_folder_is_read_as_replies_and_as_instances(name, content, tmp_path):
+    (tmp_path / "test/clips").mkdir(parents=True)
+    (tmp_path / "test/clips/three.wav").write_bytes(hum().read())
+    (tmp_path / "test" / name).write_text(content)
+    for path in (tmp_path, tmp_path / "test" / name):
+        for found in (read_replies(path, DATA).by_id["three"], open_data(path).by_id["three"]):
+            assert (found.text, found.audio.read()) == ("Oh no.", hum().read())
+    shutil.copytree(tmp_path / "test", tmp_path / "train")
+    for read in (open_data, texts):
+        with pytest.raises(InputError, match="several tables"):
+            read(tmp_path)
+
+
+def test_a_file_name_in_another_table_is_not_dropped_in_silence(tmp_path):
+    path = write_lines(tmp_path / "r.jsonl", [{"id": 1, "text": "Hi.", "file_name": "user.wav"}])
+    with pytest.warns(UserWarning, match="'file_name' is not read"):
+        assert texts(path) == {"1": "Hi."}
+
+
+def test_groups_that_differ_in_case_are_named_and_a_number_may_be_not_available(tmp_path):
+    (tmp_path / "d.csv").write_text(
+        "id,group,text,listener_share\n1,Bill,Hi,n/a\n2,bill,Hi,0.5\n3,x,Hi,#N/A\n"
+    )
+    with pytest.warns(UserWarning, match="'Bill' and 'bill' differ only in case"):
+        instances = open_data(tmp_path / "d.csv").instances
+    assert [(one.group, one.listener_share) for one in instances] == [
+        ("Bill", None),
+        ("bill", 0.5),
+        ("x", None),
+    ]
+
+
+@pytest.mark.parametrize(
+    ("name", "head", "row"), [("r.csv", "id,text\n", "1,Hi\n"), ("r.jsonl", "", '{"id": 1, "text": "Hi"}\n')]
+)
+def test_rows_and_problems_are_not_collected_without_end(name, head, row, tmp_path, monkeypatch):
+    (tmp_path / name).write_text(head + row * 2000)
+    for read in (open_data, texts):
+        with pytest.raises(InputError, match=r"(?s)duplicate id.*these are the first 500"):
+            read(tmp_path / name)
+    monkeypatch.setattr(tables, "MAX_ROWS", 1999)
+    with pytest.raises(InputError, match="over the limit of 1,999 rows"):
+        texts(tmp_path / name)

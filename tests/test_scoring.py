@@ -79,12 +79,12 @@ def test_audio_alone_is_transcribed_and_silence_is_empty():
 
 
 def test_audio_of_the_wrong_length_is_flagged_and_still_scored():
-    long = array(np.tile(to_array(SPOKEN.audio), 4))
-    items = score([spoken(), spoken(text="word " * 200), spoken(long, "Yes.")]).items
+    long = array(np.tile(to_array(SPOKEN.audio), 2))
+    items = score([spoken(), spoken(text=f"{SPOKEN.text} {'word ' * 200}"), spoken(long, "Yes.")]).items
     assert [item.flags for item in items] == [
         (),
-        ("audio too short for its text",),
-        ("audio too long for its text",),
+        ("speech_cut",),
+        ("speech_differs",),
     ]
     assert all(item.valid and item.delivery for item in items)
 

@@ -67,23 +67,47 @@ def test_the_release_is_found_in_archives_at_any_depth(kind, tmp_path):
     assert packed.instances[0].audio.read() == clip_of(1, 0)
 
 
-def test_missing_and_ambiguous_clips_are_all_named(tmp_path):
+def test_an_irregular_release_is_read_as_its_public_reader_does_and_each_choice_is_told(tmp_path):
     clips = release(tmp_path) / "audio/emov_db_bench"
     (clips / "amused_1-15_0002.wav").unlink()
-    (tmp_path / "anger_1-28_0001.wav").write_bytes(hum(999).read())
+    (clips / "Neutral_1-28_0002.wav").rename(clips / "neutral_0002.wav")
+    (clips / "anger_0001.wav").write_bytes(hum(999).read())
     shutil.copy(clips / "anger_1-28_0002.wav", tmp_path)
-    with pytest.raises(InputError) as raised:
-        open_data(tmp_path)
-    assert re.findall(r"(\w+): (missing|ambiguous)", str(raised.value)) == [
-        ("arctic_a0001_angry", "ambiguous"),
-        ("arctic_a0002_amused", "missing"),
+    (tmp_path / "meld.zip").write_text("never opened")
+    with pytest.warns(UserWarning, match="Reading 7 instances") as told:
+        data = open_data(tmp_path)
+        assert open_data(tmp_path, audio=False) == data
+    assert re.findall(r"(\w+): (no clip|chose)", str(told[0].message)) == [
+        ("arctic_a0002_amused", "no clip"),
+        ("arctic_a0001_angry", "chose"),
     ]
+    assert "arctic_a0002_amused" not in data.by_id
+    assert data.by_id["arctic_a0001_angry"].audio.read() == hum(999).read()
+    assert data.by_id["arctic_a0002_neutral"].audio.read() == clip_of(2, 3)
 
 
-def test_a_scene_without_all_four_tones_is_named(tmp_path):
+def test_a_run_on_a_release_that_lacks_a_tone_is_scored_whole_where_only_the_texts_are(tmp_path):
+    folder, run = release(tmp_path / "release"), tmp_path / "run"
+    (folder / "audio/emov_db_bench/amused_1-15_0002.wav").unlink()
+    ran = aeq("run", "--model", "python:systems:chatty", "--data-dir", folder, "--out", run)
+    assert (ran.status, "arctic_a0002_amused" in ran.err) == (0, True)
+    shutil.rmtree(folder / "audio")
+    aeq("score", run, "--judge", "python:scripted_judge:ScriptedJudge", "--text-only", "--out", run)
+    summary = json.loads((run / "summary.json").read_bytes())
+    assert (summary["n"], summary["invalid_reasons"]["missing"]) == (7, 0)
+    assert not any("other data" in note for note in summary["notes"])
+    with pytest.raises(InputError, match="lacks most of the release's clips"):
+        open_data(folder)
+
+
+def test_a_scene_keeps_the_tones_that_it_has(tmp_path):
     scenes = release(tmp_path) / emov.SCENES
-    scenes.write_text(scenes.read_text().replace("Amused_response", "Other", 1))
-    with pytest.raises(InputError, match="arctic_a0001 is missing Amused_response"):
+    text = scenes.read_text().replace("Amused_", "Other_", 2).replace("Angry_response", "Else", 1)
+    scenes.write_text(text)
+    with pytest.warns(UserWarning, match="a0001: its scene has no Angry_response, Amused_explanation"):
+        assert [one.emotion for one in open_data(tmp_path).instances[:3]] == ["angry", "disgusted", "neutral"]
+    scenes.write_text(text.replace("Context", "Other", 1))
+    with pytest.raises(InputError, match="arctic_a0001 is missing Context"):
         open_data(tmp_path)
 
 
@@ -126,6 +150,29 @@ def test_without_the_hub_the_alternatives_are_named_and_nothing_is_substituted(t
     assert ran.status == 2
     assert all(word in ran.err for word in ("unreachable", "--data-dir", "crema", "sample"))
     assert not (tmp_path / "out").exists()
+
+
+def test_the_hubs_own_advice_is_not_cut_off(monkeypatch):
+    def refuse(*_, **__):
+        raise ConnectionError(f"{'It failed. ' * 40}Check your connection.")
+
+    monkeypatch.setattr(huggingface_hub, "snapshot_download", refuse)
+    with pytest.raises(InputError, match=r"(?s)--data-dir.*Check your connection\.$"):
+        open_data("emov")
+
+
+def test_an_audio_folder_on_the_hub_comes_with_its_clips(tmp_path, monkeypatch):
+    files = {"test/metadata.csv": b"file_name,text\na.flac,Hello.\n", "test/a.flac": hum().read()}
+
+    def download(_, *, allow_patterns, **__):
+        (tmp_path / "test").mkdir(exist_ok=True)
+        for name, content in files.items():
+            if any(fnmatch(name, pattern) for pattern in allow_patterns):
+                (tmp_path / name).write_bytes(content)
+        return tmp_path
+
+    monkeypatch.setattr(huggingface_hub, "snapshot_download", download)
+    assert open_data("someone/voices").by_id["a"].audio.read() == hum().read()
 
 
 def test_an_export_of_other_data_does_not_pass_for_emov(tmp_path):

@@ -3,21 +3,25 @@
 from __future__ import annotations
 
 import datetime
+import functools
 import math
 import numbers
 import re
 import unicodedata
 from collections.abc import Iterable, Mapping
 from dataclasses import dataclass
-from functools import cached_property
 from pathlib import Path
 from typing import Any
 
 from ..errors import InputError
+from .text import whole_characters
 
 MAX_CHARACTERS = 50_000
+# How people, spreadsheets, R and pandas write that a number is not there.
+_NO_NUMBER = {"", "n/a", "n.a.", "#n/a", "na", "<na>", "nan", "none", "null", "-", "–", "—"}
 
 
+@functools.lru_cache(1024, typed=True)
 def _plain(header: Any) -> str:
     return re.sub(r"[\W_]+", "", str(header).casefold())
 
@@ -38,7 +42,7 @@ class Columns:
     # The name under which `pick` gathers the other columns, where they are wanted.
     rest: str | None = None
 
-    @cached_property
+    @functools.cached_property
     def _names(self) -> dict[str, str]:
         return {_plain(alias): name for name, others in self.aliases.items() for alias in (name, *others)}
 
@@ -89,7 +93,10 @@ def is_blank(value: Any) -> bool:
     """Null, NaN or white space. The words "None" and "NA" are text like any other."""
     if isinstance(value, str):
         return not value.strip()
-    return value is None or (isinstance(value, float) and math.isnan(value))
+    # By name, since importing pandas takes a second.
+    if value is None or type(value).__name__ in ("NAType", "NaTType"):
+        return True
+    return isinstance(value, numbers.Real) and value != value
 
 
 def as_text(value: Any, what: str) -> str:
@@ -105,16 +112,14 @@ def as_text(value: Any, what: str) -> str:
     text = str(value).replace("\xa0", " ").strip("\0").strip()
     if len(text) > MAX_CHARACTERS:
         raise InputError(f"the {what} has {len(text):,} characters, over the limit of {MAX_CHARACTERS:,}")
-    # Half an emoji, as a reply cut at a token limit can end in, could not be written to any file.
-    text = text.encode("utf-16", "surrogatepass").decode("utf-16", "replace")
     # Texts that look the same must be the same, or two tones of one sentence would not pair.
-    return unicodedata.normalize("NFC", text.replace("\r\n", "\n"))
+    return unicodedata.normalize("NFC", whole_characters(text).replace("\r\n", "\n"))
 
 
 def as_number(value: Any, what: str) -> float | None:
-    """A cell as a number, written with a decimal point or comma, or as a percentage; blank is None."""
+    """A cell as a number, written with a decimal point or comma, or as a percentage. Blank or n/a is None."""
     text = as_text(value, what)
-    if not text:
+    if text.casefold() in _NO_NUMBER:
         return None
     try:
         number = float(text.removesuffix("%").replace(",", "."))

@@ -7,21 +7,26 @@ import io
 import json
 import re
 import zipfile
+from collections import deque
 from collections.abc import Iterable, Iterator, Sequence
 from dataclasses import dataclass, field
+from itertools import chain, islice
 from pathlib import Path
 from typing import Any
 
-from ..errors import InputError
+from ..errors import MAX_LISTED, InputError, listing
 from .archives import MAX_UNPACKED_BYTES
 from .columns import Columns, is_blank
 from .text import DECODER, MAX_FILE_BYTES, check_nesting, check_size, parse_json, read_text
 
 SUFFIXES = (".jsonl", ".ndjson", ".json", ".csv", ".tsv", ".txt", ".xlsx", ".parquet")
+# Over 200 times the benchmark, and days of judging.
+MAX_ROWS = 100_000
 # How far down a header is looked for, under titles and notes.
 HEADER_WITHIN = 30
 _DELIMITERS = (",", ";", "\t", "|")
 _SPACE = re.compile(r"\s*")
+_LINE = re.compile(r".*\n|.+")
 
 
 @dataclass(frozen=True)
@@ -44,6 +49,8 @@ class Table:
         pairs = list(cells)
         if all(is_blank(value) for _, value in pairs):
             return
+        if len(self.rows) == MAX_ROWS:
+            raise InputError(f"{self.path} holds over the limit of {MAX_ROWS:,} rows; split it")
         self.headers.update((str(header), None) for header, _ in pairs)
         try:
             values = self.columns.pick(pairs)
@@ -54,6 +61,8 @@ class Table:
 
     def refuse(self, place: str, why: str) -> None:
         self.problems.append(f"{self.path}, {place}: {why}")
+        if len(self.problems) > MAX_LISTED:
+            raise listing(f"{self.path} cannot be read", self.problems)
 
 
 def read_table(path: Path, columns: Columns) -> Table:
@@ -85,34 +94,38 @@ def _no_header(table: Table, found: Sequence[Any]) -> InputError:
     return InputError(f"{table.path} has no column named {' or '.join(missing)}; found {shown or 'nothing'}")
 
 
+def _lines(text: str) -> Iterator[str]:
+    """One at a time, so that a huge file is refused before it is taken apart."""
+    return (line[0] for line in _LINE.finditer(text))
+
+
 def _read_json(table: Table, text: str) -> None:
-    lines = [(number, line) for number, line in enumerate(text.split("\n"), 1) if line.strip()]
-    first = lines[0][1].strip() if lines else ""
+    first, second = [*islice(filter(str.strip, _lines(text)), 2), "", ""][:2]
+    first = first.strip()
     # A first line that opens something and does not close it starts a document, unless the next is a row.
-    next_is_row = len(lines) > 1 and lines[1][1].startswith("{") and first.startswith("{")
-    if first.startswith(("[", "{")) and not first.endswith("}") and not next_is_row:
-        values = list(_documents(table, text))
-    else:
-        values = []
-        for number, line in lines:
-            try:
-                values.append((number, parse_json(line.strip().removesuffix(","))))
-            except json.JSONDecodeError as error:
-                table.refuse(f"line {number}", f"not valid JSON ({error.msg}, column {error.colno})")
-            except InputError as error:
-                table.refuse(f"line {number}", str(error))
-    rows: list[tuple[str, Any]] = [(f"line {number}", value) for number, value in values]
-    if (
-        len(values) == 1
-        and not table.problems
-        and (entries := _entries(values[0][1], table.columns)) is not None
-    ):
-        rows = [(f"entry {number}", entry) for number, entry in enumerate(entries, 1)]
+    next_is_row = second.startswith("{") and first.startswith("{")
+    spans_lines = first.startswith(("[", "{")) and not first.endswith("}") and not next_is_row
+    values = _documents(table, text) if spans_lines else _json_lines(table, text)
+    head = list(islice(values, 2))
+    rows = ((f"line {number}", value) for number, value in chain(head, values))
+    if len(head) == 1 and not table.problems and (entries := _entries(head[0][1], table.columns)) is not None:
+        rows = ((f"entry {number}", entry) for number, entry in enumerate(entries, 1))
     for place, value in rows:
         if isinstance(value, dict):
             table.add(place, value.items())
         else:
             table.refuse(place, f"found {json.dumps(value)[:40]}, not an object with named fields")
+
+
+def _json_lines(table: Table, text: str) -> Iterator[tuple[int, Any]]:
+    for number, line in enumerate(_lines(text), 1):
+        try:
+            if line.strip():
+                yield number, parse_json(line.strip().removesuffix(","))
+        except json.JSONDecodeError as error:
+            table.refuse(f"line {number}", f"not valid JSON ({error.msg}, column {error.colno})")
+        except InputError as error:
+            table.refuse(f"line {number}", str(error))
 
 
 def _documents(table: Table, text: str) -> Iterator[tuple[int, Any]]:
@@ -149,22 +162,28 @@ def _entries(document: Any, columns: Columns) -> list[Any] | None:
 
 def _read_delimited(table: Table, text: str) -> None:
     """The header is the line, and the separator the one, that gives the most of the wanted column names."""
-    lines = text.split("\n")
     heads = [
         (number, delimiter, next(csv.reader([line[:10_000]], delimiter=delimiter, skipinitialspace=True), []))
-        for number, line in enumerate(lines[:HEADER_WITHIN])
+        for number, line in enumerate(line.rstrip("\n") for line in islice(_lines(text), HEADER_WITHIN))
         for delimiter in _DELIMITERS
     ]
     start, delimiter, header = heads[_best_header(table, [cells for _, _, cells in heads])]
-    body = "\n".join(lines[start + 1 :])
+
+    def body() -> Iterator[str]:
+        return islice(_lines(text), start + 1, None)
+
+    def unquoted() -> Iterator[tuple[int, list[str]]]:
+        return enumerate((line.rstrip("\n").split("\t") for line in body()), start + 2)
+
     try:
-        records = list(_records(body, delimiter, start + 2))
+        deque(_records(body(), delimiter, start + 2), maxlen=0)
+        records = _records(body(), delimiter, start + 2)
     except _BadQuote as error:
         # Tab-separated files are often written with no quoting at all.
-        records = [(number, line.split("\t")) for number, line in enumerate(lines[start + 1 :], start + 2)]
-        if delimiter != "\t" or any(len(cells) != len(header) for _, cells in records if any(cells)):
+        if delimiter != "\t" or any(len(cells) != len(header) for _, cells in unquoted() if any(cells)):
             table.refuse(f"line {error.args[0]}", error.args[1])
             return
+        records = unquoted()
     for number, cells in records:
         _add_cells(table, f"line {number}", header, cells)
 
@@ -173,8 +192,8 @@ class _BadQuote(Exception):
     pass
 
 
-def _records(body: str, delimiter: str, first_line: int) -> Iterator[tuple[int, list[str]]]:
-    reader = csv.reader(io.StringIO(body), delimiter=delimiter, skipinitialspace=True, strict=True)
+def _records(lines: Iterable[str], delimiter: str, first_line: int) -> Iterator[tuple[int, list[str]]]:
+    reader = csv.reader(lines, delimiter=delimiter, skipinitialspace=True, strict=True)
     line = first_line
     try:
         for cells in reader:
@@ -223,7 +242,7 @@ def _read_excel(table: Table) -> None:
         for sheet in book.worksheets:
             # The stated size can be a million empty rows, or too small.
             sheet.reset_dimensions()
-            sheets[sheet.title] = list(sheet.iter_rows(values_only=True))
+            sheets[sheet.title] = list(_up_to_the_limit(sheet.iter_rows(values_only=True)))
     except Exception as error:  # openpyxl has no one error for a damaged workbook
         raise InputError(f"{table.path} cannot be read as an Excel workbook: {error}") from error
     required = set(table.columns.required)
@@ -238,6 +257,16 @@ def _read_excel(table: Table) -> None:
     for number, cells in enumerate(sheets[title][start + 1 :], start + 2):
         header = sheets[title][start]
         _add_cells(table, f"row {number}", header, cells[: len(header)])
+
+
+def _up_to_the_limit(rows: Iterable[Sequence[Any]]) -> Iterator[Sequence[Any]]:
+    """With enough rows over it for the table to be refused."""
+    filled = 0
+    for row in rows:
+        yield row
+        filled += not all(map(is_blank, row))
+        if filled > 2 * MAX_ROWS:
+            return
 
 
 def _read_parquet(table: Table) -> None:

@@ -44,6 +44,11 @@ def read_text(path: Path) -> str:
     return re.sub("(?m)^\ufeff+", "", text)
 
 
+def whole_characters(text: str) -> str:
+    """Half an emoji, which an answer cut at a token limit can end in, cannot be written or sent anywhere."""
+    return text.encode("utf-16", "surrogatepass").decode("utf-16", "replace")
+
+
 def parse_json(text: str) -> Any:
     """`json.loads`, refusing deep nesting and repeated keys. Bad syntax raises `json.JSONDecodeError`."""
     check_nesting(text)

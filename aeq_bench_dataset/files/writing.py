@@ -15,6 +15,7 @@ from typing import Any
 from filelock import FileLock, Timeout
 
 from ..errors import InputError
+from .text import whole_characters
 
 PARTIAL = ".aeq-partial"
 # Left by file managers and git: a folder that holds only these is empty to its user.
@@ -66,7 +67,7 @@ def staged(path: Path) -> Iterator[Path]:
 
 def write_whole(path: Path, content: str | bytes) -> None:
     with staged(path) as partial:
-        partial.write_bytes(content.encode() if isinstance(content, str) else content)
+        partial.write_bytes(whole_characters(content).encode() if isinstance(content, str) else content)
 
 
 def json_lines(rows: Iterable[Any]) -> str:
@@ -77,7 +78,7 @@ def json_lines(rows: Iterable[Any]) -> str:
 
 def append_line(path: Path, row: Any) -> None:
     """Put one JSON line on disk, or none of it. Callers that share the file hold a lock."""
-    line = json_lines([row]).encode()
+    line = whole_characters(json_lines([row])).encode()
     with path.open("ab", buffering=0) as file:
         start = file.tell()
         try:

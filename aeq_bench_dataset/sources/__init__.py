@@ -39,7 +39,7 @@ def open_data(
     path = Path(name).expanduser()
     if path.is_dir() or (path.is_file() and archives.is_archive(path)):
         folder = _as_folder(path)
-        return own.read(files, audio) if (files := own.exported_files(folder)) else emov.read(folder, audio)
+        return own.read(files, audio) if (files := own.files_of(folder)) else emov.read(folder, audio)
     if path.is_file():
         return own.read([path], audio)
     looks_local = name.lower().endswith(tables.SUFFIXES) or archives.is_archive(path) or path.parent.is_dir()

@@ -1,4 +1,4 @@
-"""A dataset on the Hugging Face Hub: the official release, a copy of it, or an exported folder."""
+"""A dataset on the Hugging Face Hub: the official release, a copy of it, an export or an audio folder."""
 
 from __future__ import annotations
 
@@ -7,6 +7,7 @@ from typing import Any
 
 from ..errors import InputError
 from ..files.archives import SUFFIXES
+from ..files.audio_folder import TABLES, is_metadata
 from ..instance import Data
 from . import emov, own
 
@@ -14,7 +15,9 @@ from . import emov, own
 def fetch(repository: str, revision: str | None, token: str | bool | None, audio: bool) -> Data:
     """Download no more than is needed: the release also holds two larger subsets."""
     clips = [f"*{_any_case(prefix)}_*.{_any_case('wav')}" for prefix in emov.PREFIXES]
-    exported = [] if repository == emov.REPOSITORY else ["data/test-*.parquet"]
+    exported = (
+        [] if repository == emov.REPOSITORY else ["data/test-*.parquet", *(f"*{name}" for name in TABLES)]
+    )
     *steps, everything = [
         ["*.json", *(clips if audio else []), *exported],
         [f"*{_any_case('emov')}*{suffix}" for suffix in SUFFIXES],
@@ -24,7 +27,9 @@ def fetch(repository: str, revision: str | None, token: str | bool | None, audio
     for step in steps:
         patterns += step
         folder = _download(repository, revision, token, patterns)
-        if exported and (files := own.exported_files(folder)):
+        if exported and (files := own.files_of(folder)):
+            if audio and is_metadata(files[0]):
+                _download(repository, revision, token, ["*"])
             return own.read(files, audio)
         try:
             return emov.read(folder, audio)
@@ -54,9 +59,9 @@ def download(repository: str, remedy: str, **options: Any) -> Path:
     except Exception as error:  # the HTTP client's own errors come through unwrapped
         if getattr(error, "errno", None):
             raise
-        reason = " ".join(str(error).split())[:200]
         raise InputError(
-            f"The dataset {repository} could not be fetched: the Hub is unreachable, or refused ({reason}).\n"
-            f"{remedy} A gated dataset needs `hf auth login`."
+            f"The dataset {repository} could not be fetched: the Hub is unreachable, or refused.\n"
+            f"{remedy} A gated dataset needs `hf auth login`.\n"
+            f"The Hub's client said: {' '.join(str(error).split())}"
         ) from error
     return Path(folder)

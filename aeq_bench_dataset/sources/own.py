@@ -8,13 +8,15 @@ from dataclasses import replace
 from pathlib import Path
 from typing import Any
 
-from ..errors import InputError, listing
+from ..errors import MAX_LISTED, InputError, listing
 from ..files.archives import files_in
 from ..files.audio import Clip, faults_of
+from ..files.audio_folder import read_metadata, tables_in
 from ..files.columns import Columns, as_number, as_text
 from ..files.tables import read_table
 from ..history import Message, history_in
 from ..instance import Data, Instance, emotion_named
+from .emov import SCENES
 
 COLUMNS = Columns(
     {
@@ -36,11 +38,23 @@ COLUMNS = Columns(
     rest="extra",
 )
 _PLAIN_TEXT = ("explanation", "reference", "speaker", "source", "role")
+_UNUSABLE = "The instances cannot be used"
+GROUPS_SHOWN = 10
 
 
 def exported_files(folder: Path) -> list[Path]:
     """The Parquet files of a folder that `aeq export` wrote, or of a copy of one."""
     return [path for path in files_in(folder) if path.match("data/test-*.parquet")]
+
+
+def files_of(folder: Path) -> list[Path]:
+    """The tables of an export or of a Hugging Face audio folder. Any other folder has none."""
+    tables = exported_files(folder)
+    if tables or any(path.name.lower() == SCENES for path in files_in(folder)):
+        return tables
+    if len(tables := tables_in(folder)) > 1:
+        raise listing(f"{folder} holds several tables of instances; name one of", list(map(str, tables)))
+    return tables
 
 
 def read(paths: Sequence[Path], audio: bool) -> Data:
@@ -49,9 +63,11 @@ def read(paths: Sequence[Path], audio: bool) -> Data:
     found: dict[str, tuple[str, Instance]] = {}
     labels: dict[str, set[str]] = {}
     for path in paths:
-        table = read_table(path, COLUMNS)
+        table = read_metadata(path, COLUMNS) or read_table(path, COLUMNS)
         problems += table.problems
         for row in table.rows:
+            if len(problems) > MAX_LISTED:
+                raise listing(_UNUSABLE, problems)
             try:
                 instance = instance_of(row.values, path.parent)
             except InputError as error:
@@ -65,18 +81,13 @@ def read(paths: Sequence[Path], audio: bool) -> Data:
                 found[instance.id] = (row.where, instance)
             if instance.emotion:
                 labels.setdefault(instance.emotion, set()).add(row.values["emotion"].strip().lower())
-    clips = [
-        (where, holder.audio)
-        for where, instance in found.values()
-        for holder in (instance, *instance.history)
-        if holder.audio
-    ]
+    clips = [(where, clip) for where, instance in found.values() for clip in instance.clips if clip]
     faults = [
         (*pair, fault) for pair, fault in zip(clips, faults_of([c for _, c in clips]), strict=True) if fault
     ]
     unreadable = [f"{where}: {fault}" for where, _, fault in faults]
     if problems or (audio and unreadable):
-        raise listing("The instances cannot be used", problems + (unreadable if audio else []))
+        raise listing(_UNUSABLE, problems + (unreadable if audio else []))
     if unreadable:
         warnings.warn(
             f"going on without {len(unreadable)} of the users' clips; {unreadable[0]}", stacklevel=2
@@ -98,8 +109,22 @@ def _without(instance: Instance, clips: set[Clip]) -> Instance:
 
 def data_of(instances: Sequence[Instance]) -> Data:
     """Named by its rows' `source`, so that a copy or an export has the signature of its original."""
+    _warn_of_lookalike_groups(instances)
     sources = {instance.source for instance in instances}
     return Data((sources.pop() if len(sources) == 1 else "") or "custom", tuple(instances))
+
+
+def _warn_of_lookalike_groups(instances: Sequence[Instance]) -> None:
+    spellings: dict[str, dict[str, None]] = {}
+    for group in (one.group for one in instances if one.group != one.id):
+        spellings.setdefault(" ".join(group.casefold().split()), {})[group] = None
+    if alike := [" and ".join(map(repr, found)) for found in spellings.values() if len(found) > 1]:
+        warnings.warn(
+            f"the groups {'; '.join(alike[:GROUPS_SHOWN])}{'; …' if alike[GROUPS_SHOWN:] else ''} differ only "
+            "in case or spaces and are kept apart, so the tone test does not pair their rows; "
+            "spell them alike if they are one",
+            stacklevel=3,
+        )
 
 
 def instance_of(values: Mapping[str, Any], folder: Path) -> Instance:

@@ -26,7 +26,7 @@ from aeq_bench_dataset.instance import Data, Instance
 
 from ..backends.protocol import Failure
 from ..replies import Reply, run_record
-from ..replies.run_record import REPLIES, Record
+from ..replies.run_record import REPLIES, Record, Source
 from ..runtime.cache import key_of
 from ..runtime.processes import Processes
 from ..runtime.progress import Progress
@@ -51,24 +51,29 @@ def collect(
     system: System,
     data: Data,
     wanted: Data,
+    source: Source,
     sampling: Sampling,
     role: str,
     folder: Path,
     processes: Processes,
     progress: Progress,
 ) -> Collected:
-    """Fill `folder` with replies to `wanted`, which is all of `data` or its first groups."""
+    """Fill `folder` with replies to `wanted`, which is all of `data` or some of its groups."""
     if mute := [instance.id for instance in wanted.instances if instance.audio is None]:
         raise listing("A system must hear the user, and these instances have no audio", mute)
     system.check(wanted.instances)
     settings = {**system.settings(), **asdict(sampling), "role": role}
     sounds = key_of(sorted((one.id, *_digests(one)) for one in data.instances if one.audio))[:16]
-    run = Record(run_record.FORMAT, data.name, data.fingerprint, sounds, settings, complete=False)
+    run = Record(
+        run_record.FORMAT, data.name, data.fingerprint, sounds, settings, False, source, tuple(wanted.by_id)
+    )
     with ExitStack() as stack:
 
         def begin() -> dict[str, Any]:
+            nonlocal run
             stack.enter_context(claimed(folder, "run", beside=("result",)))
-            return _earlier_rows(folder, run, data)
+            run, rows = _resumed(folder, run, data)
+            return rows
 
         rows = processes.each(lambda: begin() if processes.leads else {})[0]
         left = [instance for instance in wanted.instances if instance.id not in rows]
@@ -106,11 +111,11 @@ def begun_at_zero(folder: Path) -> bool:
 
 
 def _digests(instance: Instance) -> list[str]:
-    return [one.audio.digest for one in (instance, *instance.history) if one.audio]  # type: ignore[attr-defined]
+    return [clip.digest for clip in instance.clips if clip]
 
 
-def _earlier_rows(folder: Path, run: Record, data: Data) -> dict[str, Any]:
-    """The finished replies that the folder holds, once it is sure that they are of this run."""
+def _resumed(folder: Path, run: Record, data: Data) -> tuple[Record, dict[str, Any]]:
+    """The record, and the finished replies that the folder holds, once it is sure that they are of this run."""
     path, earlier = folder / REPLIES, run_record.beside(folder)
     if earlier is None and path.exists():
         raise InputError(f"{path} has no {run_record.RECORD} to say how it was made; name another folder")
@@ -132,9 +137,11 @@ def _earlier_rows(folder: Path, run: Record, data: Data) -> dict[str, Any]:
         raise listing(
             f"{folder} holds another run, which this one cannot resume", differences, "Name another --out."
         )
+    if earlier and earlier.complete:
+        run = replace(run, ids=tuple(dict.fromkeys([*(run.ids or ()), *rows])))
     run.save(folder)
     write_whole(path, json_lines(rows.values()))
-    return rows
+    return run, rows
 
 
 def _outcomes(

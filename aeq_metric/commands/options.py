@@ -50,6 +50,14 @@ Limit = Annotated[
         min=1, help="At most this many instances, in whole groups from the start.", rich_help_panel=_DATA
     ),
 ]
+Sample = Annotated[
+    int | None,
+    typer.Option(
+        min=1,
+        help="At most this many instances, in whole groups spread over sentences and speakers; always the same.",
+        rich_help_panel=_DATA,
+    ),
+]
 
 Judge = Annotated[
     list[str] | None,
@@ -111,4 +119,6 @@ def extra_body(written: str | None) -> dict[str, Any] | None:
         raise InputError(f"{form}; found {written[:40]}")
     if taken := options.keys() & {"model", "messages"}:
         raise InputError(f"--extra-body cannot set {min(taken)!r}, which comes from the spec and the data")
+    if options.get("n", 1) != 1:
+        raise InputError("--extra-body cannot set 'n': a request gets one answer")
     return options or None

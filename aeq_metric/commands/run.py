@@ -56,6 +56,7 @@ def run(
     revision: options.Revision = None,
     role: options.Role = "",
     limit: options.Limit = None,
+    sample: options.Sample = None,
     base_url: options.BaseUrl = None,
     dialect: options.Dialect = None,
     stream: options.Stream = None,
@@ -77,8 +78,9 @@ def run(
     from aeq_bench_dataset.sources import open_data
 
     from ..collect.running import collect
-    from ..replies.run_record import REPLIES, beside, revision_of
+    from ..replies.run_record import REPLIES, Source, beside, revision_of
     from ..runtime.processes import launched
+    from .selection import part_of
 
     at_once = concurrency or (1 if model.startswith("python:") else DEFAULTS.concurrency)
     connection = Connection(
@@ -100,8 +102,8 @@ def run(
         system = _system(model, connection, sampling, speak, chat, tell_tone)
         revision = revision or revision_of(beside(out), data)
         instances = open_data(data, data_dir=data_dir, revision=revision).with_role(role)
-        wanted = instances.first_groups(limit) if limit else instances
-        collected = collect(system, instances, wanted, sampling, role, out, processes, progress)
+        wanted, source = part_of(instances, limit, sample), Source.of(data, data_dir, revision, out)
+        collected = collect(system, instances, wanted, source, sampling, role, out, processes, progress)
     if processes.leads:
         resumed = f" ({collected.resumed} from before)" if collected.resumed else ""
         show(f"{collected.answered} of {len(wanted.instances)} replies{resumed} are in {out / REPLIES}")

@@ -49,14 +49,13 @@ def score(
     by: options.By = None,
     data: Annotated[
         str | None,
-        typer.Option(
-            help=f"{options.DATA_HELP} By default emov, or the named data of the run.", rich_help_panel="Data"
-        ),
+        typer.Option(help=f"{options.DATA_HELP} By default emov, or the run's.", rich_help_panel="Data"),
     ] = None,
     data_dir: options.DataDir = None,
     revision: options.Revision = None,
     role: options.Role = "",
     limit: options.Limit = None,
+    sample: options.Sample = None,
     judge: options.Judge = None,
     validity_judge: options.ValidityJudge = None,
     content_judge: Annotated[
@@ -90,8 +89,6 @@ def score(
 ) -> None:
     """Judge replies: tone, validity, content and delivery."""
     from aeq_bench_dataset.files.writing import claimed
-    from aeq_bench_dataset.instance import Data
-    from aeq_bench_dataset.sources import NAMES, open_data
 
     from .. import report, results, scoring
     from ..comparison import compare
@@ -102,6 +99,7 @@ def score(
     from ..report.sections import sections_of
     from ..runtime.cache import Cache
     from ..runtime.processes import launched
+    from .selection import asked_in, data_for, part_of
     from .summaries import show_cost, show_failures, show_result
 
     if out is None and not dry_run:
@@ -109,14 +107,14 @@ def score(
     if not replies.exists():
         raise InputError(f"the replies {replies} do not exist")
     run = run_record.beside(replies)
-    data = data or (run.data.split()[0] if run and run.data.split()[0] in NAMES else "emov")
-    revision = revision or run_record.revision_of(run, data) or _revision_scored(replies, data)
-    instances = open_data(data, data_dir=data_dir, revision=revision, audio=hear_user)
+    instances = data_for(replies, run, data, data_dir, revision, hear_user)
     instances = instances.with_role(role or (run.settings.get("role", "") if run else ""))
     given = read_replies(replies, instances, allow_bad_audio=allow_bad_audio)
-    if subset:
-        instances = Data(instances.name, tuple(one for one in instances.instances if one.id in given.by_id))
-    instances = instances.first_groups(limit) if limit else instances
+    whole, instances = len(instances.instances), asked_in(run, instances, given.by_id)
+    if len(instances.instances) < whole:
+        note = f"The run asked {len(instances.instances)} of the {whole} instances, and is scored on those."
+        given = replace(given, notes=(*given.notes, note))
+    instances = part_of(instances.only(given.by_id) if subset else instances, limit, sample)
     columns = list(dict.fromkeys(column_named(instances, column) for column in by or ()))
     connection = Connection(
         base_url,
@@ -183,16 +181,6 @@ def score(
     if not result.summary.complete:
         show_failures(_failures(result))
         raise typer.Exit(1)
-
-
-def _revision_scored(replies: Path, data: str) -> str | None:
-    """Where the replies are a result's own items, the revision of crema's scenes that they answered."""
-    from aeq_bench_dataset.sources import crema
-
-    from .. import results
-
-    stored = replies.name == results.ITEMS and replies.with_name(results.SUMMARY).is_file()
-    return crema.revision_of(results.load(replies.parent).data) if stored and data == "crema" else None
 
 
 def _check_earlier(out: Path, data: Data, judge: str) -> None:

@@ -3,16 +3,17 @@
 from __future__ import annotations
 
 import warnings
-from collections.abc import Iterable, Mapping
+from collections.abc import Mapping
 from dataclasses import replace
 from pathlib import Path
 from typing import Any
 
-from aeq_bench_dataset.errors import InputError, listing
-from aeq_bench_dataset.files.columns import as_text
+from aeq_bench_dataset.errors import InputError
+from aeq_bench_dataset.files.columns import as_text, is_blank
 from aeq_bench_dataset.instance import Data, Instance
 from aeq_bench_dataset.sources import own
 
+from .batches import is_column, rows_in
 from .reading import COLUMNS, Replies, Reply, reply_of, with_checked_audio
 
 
@@ -48,7 +49,7 @@ def _asked(instance: Instance) -> dict[str, Any]:
 
 
 def side_by_side(predictions: Any, references: Any) -> list[tuple[Any, Any]]:
-    given, rows = _rows(predictions, "predictions"), _rows(references, "references")
+    given, rows = rows_in(predictions, "predictions", COLUMNS), rows_in(references, "references", own.COLUMNS)
     if len(given) != len(rows):
         raise InputError(f"there are {len(given)} predictions for {len(rows)} references; give one for each")
     if not rows:
@@ -63,15 +64,19 @@ def instance_in(reference: Any) -> Instance:
         raise InputError(
             f"a reference is a whole dataset row with id and text, not a {type(reference).__name__}"
         )
-    return own.instance_of(own.COLUMNS.pick(reference.items()), Path())
+    values = own.COLUMNS.pick(reference.items())
+    # The samples that a model was fed come with no rate, and scoring needs none of the user's audio.
+    return own.instance_of({**values, "audio": None} if is_column(values.get("audio")) else values, Path())
 
 
 def reply_in(prediction: Any, id_: str | None) -> Reply | None:
-    """The reply to the instance `id_`, where that is known. None is a missing reply."""
-    if prediction is None or isinstance(prediction, Reply):
+    """The reply to the instance `id_`, where that is known. None or NaN is a missing reply."""
+    if isinstance(prediction, Reply):
         return prediction
     if isinstance(prediction, str):
         return Reply(as_text(prediction, "reply"))
+    if is_blank(prediction):
+        return None
     if not isinstance(prediction, Mapping):
         kind = type(prediction).__name__
         raise InputError(f'a prediction is a string or a dict with "text", "audio" or both, not a {kind}')
@@ -83,25 +88,3 @@ def reply_in(prediction: Any, id_: str | None) -> Reply | None:
             f"the prediction's id is {claimed!r} and its reference's is {id_!r}; check the order"
         )
     return reply_of(values, Path())
-
-
-def _rows(given: Any, what: str) -> list[Any]:
-    if isinstance(given, Data):
-        return list(given.instances)
-    if hasattr(given, "iloc") and hasattr(given, "columns"):
-        return list(given.astype(object).where(given.notna(), None).to_dict("records"))
-    if hasattr(given, "with_format") and not isinstance(given, Mapping):
-        given = given.with_format(None)
-        feature: Any = (given.features or {}).get("audio")
-        # Decoding would need torchcodec, and the encoded audio is all that is wanted.
-        if getattr(feature, "decode", False):
-            given = given.cast_column("audio", replace(feature, decode=False))
-    if isinstance(given, Mapping) and given and all(isinstance(v, (list, tuple)) for v in given.values()):
-        if len({len(column) for column in given.values()}) > 1:
-            raise listing(
-                f"The columns of {what} differ in length", [f"{k}: {len(v)}" for k, v in given.items()]
-            )
-        return [dict(zip(given, cells, strict=True)) for cells in zip(*given.values(), strict=True)]
-    if isinstance(given, (str, bytes, Mapping)) or not isinstance(given, Iterable):
-        raise InputError(f"{what} must be a list or a dataset split, not a {type(given).__name__}")
-    return list(given)

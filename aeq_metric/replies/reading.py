@@ -5,13 +5,15 @@ from __future__ import annotations
 import hashlib
 import json
 import os
+import re
+import warnings
 from collections.abc import Mapping
 from dataclasses import dataclass, field, replace
 from pathlib import Path
 from typing import Any
 
-from aeq_bench_dataset.errors import InputError, listing
-from aeq_bench_dataset.files import archives, tables
+from aeq_bench_dataset.errors import MAX_LISTED, InputError, listing
+from aeq_bench_dataset.files import archives, audio_folder, tables
 from aeq_bench_dataset.files.audio import Clip, faults_of
 from aeq_bench_dataset.files.columns import Columns, as_text
 from aeq_bench_dataset.files.decoding import TooLong
@@ -45,6 +47,7 @@ COLUMNS = Columns(
     contested=("text", "audio"),
 )
 AUDIO_SUFFIXES = (".wav", ".flac", ".mp3", ".ogg", ".oga", ".opus", ".m4a", ".webm", ".aac", ".aiff")
+UNSCORABLE = "The replies cannot be scored"
 
 
 @dataclass(frozen=True)
@@ -98,6 +101,8 @@ def read_replies(path: Path, data: Data, *, confined: bool = False, allow_bad_au
     parsed: list[tuple[str, str, Reply]] = []
     first_at: dict[str, str] = {}
     for row in rows:
+        if len(problems) > MAX_LISTED:
+            raise listing(UNSCORABLE, problems)
         id_ = ""
         try:
             id_ = ids.match(as_text(row.values.get("id"), "id"))
@@ -141,7 +146,7 @@ def with_checked_audio(
         else:
             by_id[id_] = replace(reply, audio=None, bad_audio=str(fault)) if fault else reply
     if problems:
-        raise listing("The replies cannot be scored", problems, remedy)
+        raise listing(UNSCORABLE, problems, remedy)
     return by_id
 
 
@@ -191,6 +196,8 @@ def _table_in(folder: Path) -> Path | None:
 
 
 def _is_replies(path: Path) -> bool:
+    if audio_folder.read_metadata(path, COLUMNS):
+        return True
     try:
         return {"id"} < COLUMNS.among(tables.read_table(path, COLUMNS).headers)
     except InputError:
@@ -198,10 +205,19 @@ def _is_replies(path: Path) -> bool:
 
 
 def _table_rows(path: Path) -> tuple[list[Row], list[str]]:
-    table = tables.read_table(path, COLUMNS)
+    metadata = audio_folder.read_metadata(path, COLUMNS)
+    table = metadata or tables.read_table(path, COLUMNS)
     if COLUMNS.among(table.headers) == {"id"} and len(table.headers) > 1:
         found = ", ".join(map(repr, list(table.headers)[:12]))
         raise InputError(f"{path} has no column named text or audio; found {found}")
+    named = [header for header in table.headers if re.search("file_?name$", header, re.IGNORECASE)]
+    unread = [h for h in named if not table.columns.among([h])] if metadata else named
+    if unread and (metadata or "audio" not in COLUMNS.among(table.headers)):
+        warnings.warn(
+            f"{path}: the column {unread[0]!r} is not read, since it may name the user's recording; "
+            "if it names the reply's, call it audio",
+            stacklevel=3,
+        )
     return table.rows, table.problems
 
 

@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 import json
+import os
 from dataclasses import asdict, dataclass
 from pathlib import Path
 from typing import Any
@@ -11,7 +12,7 @@ from aeq_bench_dataset.errors import InputError
 from aeq_bench_dataset.files.text import parse_json, read_text
 from aeq_bench_dataset.files.writing import write_whole
 from aeq_bench_dataset.instance import Data
-from aeq_bench_dataset.sources import crema
+from aeq_bench_dataset.sources import NAMES, crema
 
 from ..runtime.records import parsed
 
@@ -22,6 +23,40 @@ UNFINISHED = "The run that collected these replies did not finish; repeat `aeq r
 
 
 @dataclass(frozen=True)
+class Location:
+    """A path both ways, so that it is found whether the run moves together with it or alone."""
+
+    relative: str  # to the run's folder
+    absolute: str
+
+    @classmethod
+    def of(cls, path: Path, folder: Path) -> Location:
+        path, folder = path.expanduser().absolute(), folder.resolve()
+        path = path.parent.resolve() / path.name
+        relative = os.path.relpath(path, folder) if path.anchor == folder.anchor else path
+        return cls(Path(relative).as_posix(), str(path))
+
+    def found_from(self, folder: Path) -> Path | None:
+        return next((path for path in (folder / self.relative, Path(self.absolute)) if path.exists()), None)
+
+
+@dataclass(frozen=True)
+class Source:
+    """What `--data`, `--data-dir` and `--revision` said."""
+
+    data: str
+    file: Location | None = None  # where `data` is a path
+    data_dir: Location | None = None
+    revision: str | None = None
+
+    @classmethod
+    def of(cls, data: str, data_dir: Path | None, revision: str | None, folder: Path) -> Source:
+        local = data not in NAMES and Path(data).expanduser().exists()
+        file = Location.of(Path(data), folder) if local else None
+        return cls(data, file, Location.of(data_dir, folder) if data_dir else None, revision)
+
+
+@dataclass(frozen=True)
 class Record:
     format: int
     data: str
@@ -29,6 +64,9 @@ class Record:
     audio_fingerprint: str
     settings: dict[str, Any]
     complete: bool
+    # Older records have neither.
+    source: Source | None = None
+    ids: tuple[str, ...] | None = None  # the instances that were asked
 
     def differences(self, other: Record, data: Data) -> list[str]:
         """What stops `other`, which is on `data`, from resuming this run."""
@@ -46,7 +84,7 @@ class Record:
         notes = []
         if not self.complete:
             notes.append(UNFINISHED)
-        if not data.has_fingerprint(self.fingerprint):
+        if not any(one.has_fingerprint(self.fingerprint) for one in (data, data.only(set(self.ids or ())))):
             notes.append(f"These replies were collected on other data: {self.data} ({self.fingerprint}).")
         return tuple(notes)
 

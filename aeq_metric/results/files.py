@@ -14,7 +14,7 @@ from typing import Any, TypeVar
 from aeq_bench_dataset.errors import InputError
 from aeq_bench_dataset.files.audio import Clip
 from aeq_bench_dataset.files.columns import as_path
-from aeq_bench_dataset.files.text import parse_json, read_text
+from aeq_bench_dataset.files.text import parse_json, read_text, whole_characters
 from aeq_bench_dataset.files.writing import json_lines, staged, staged_together
 from aeq_bench_dataset.history import Message
 from aeq_bench_dataset.instance import Data, Instance
@@ -81,7 +81,7 @@ def save(result: Result, folder: Path, report: str | None = None) -> None:
     }
     with staged_together(*(folder / name for name in files)) as partials:
         for partial, content in zip(partials, files.values(), strict=True):
-            partial.write_bytes(content.encode())
+            partial.write_bytes(whole_characters(content).encode())
     used = {part["audio"] for row in instances + items for part in (row, *row.get("history", ()))}
     for clip in (folder / CLIPS).glob("*"):
         if f"{CLIPS}/{clip.name}" not in used:

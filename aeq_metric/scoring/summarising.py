@@ -157,6 +157,11 @@ def _reach(data: Data, signature: Signature) -> Iterable[str]:
         )
 
 
+def doubts_about(items: Sequence[Item]) -> Iterable[str]:
+    for doubt, count in _counts(item.content.doubt or None for item in items if item.content).items():
+        yield f"Do not trust the content and tone scores of {counted(count, 'reply', 'replies')}: {doubt}."
+
+
 def _notes(
     items: Sequence[Item], data: Data, plan: Plan, scales: Sequence[str], n_unscored: int
 ) -> Iterable[str]:
@@ -173,8 +178,7 @@ def _notes(
     voiceless = sum(item.valid is True and "delivery" in item.reasons and not item.unscored for item in items)
     if voiceless and plan.speaks and "delivery" in plan.stages:
         yield f"{counted(voiceless, 'valid reply has', 'valid replies have')} no speech: delivery counts 0 in overall."
-    for doubt, count in _counts(item.content.doubt or None for item in items if item.content).items():
-        yield f"Do not trust the content and tone scores of {counted(count, 'reply', 'replies')}: {doubt}."
+    yield from doubts_about(items)
     if "fine_delivery" in scales:
         yield f"Take care: {FINE_DELIVERY_WARNING}."
     if (revision := crema.revision_of(data)) not in (None, crema.LATEST):

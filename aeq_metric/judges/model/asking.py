@@ -9,6 +9,7 @@ from dataclasses import asdict, dataclass, replace
 import numpy as np
 
 from aeq_bench_dataset.files.audio import SPEECH_RATE, Clip, pcm_wav
+from aeq_bench_dataset.files.text import whole_characters
 
 from ... import rubric
 from ...backends.protocol import Answer, ChatModel, Failure, Message, Request
@@ -64,7 +65,9 @@ class Asker:
         waiting: deque[_Try] = deque()
         for key, question in dict(zip(keys, questions, strict=True)).items():
             if kept := self._cache.get(key):
-                outcomes[key] = Reading(**kept["reading"])
+                outcomes[key] = Reading(
+                    kept["reading"]["values"], whole_characters(kept["reading"]["reasoning"])
+                )
                 self._costs[key] = Cost(**kept["cost"])
             elif self._dry_run:
                 if key not in self._costs:
@@ -115,7 +118,8 @@ class Asker:
     def _settle(self, attempt: _Try, answer: Answer | Failure) -> Reading | Unscored | _Try:
         key, question, earlier = attempt.key, attempt.question, attempt.earlier
         if isinstance(answer, Failure):
-            return Unscored(answer.reason, earlier.text if earlier else None)
+            return Unscored(whole_characters(answer.reason), earlier.text if earlier else None)
+        answer = replace(answer, text=whole_characters(answer.text))
         self._spend(key, Cost(1, _seconds(question), answer.prompt_tokens, answer.completion_tokens))
         try:
             if answer.cut_short:

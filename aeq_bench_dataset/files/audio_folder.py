@@ -1,0 +1,41 @@
+"""A Hugging Face audio folder: recordings, and a `metadata` table whose `file_name` column names them."""
+
+from __future__ import annotations
+
+from dataclasses import replace
+from pathlib import Path, PureWindowsPath
+
+from .archives import files_in
+from .columns import Columns
+from .tables import Row, Table, read_table
+
+TABLES = ("metadata.csv", "metadata.jsonl", "metadata.parquet")
+# In other tables these may be the user's recording and words, so only here do they stand for a reply's.
+_STAND_INS = {"file_name": ("audio_file_name",), "transcription": ("transcript", "sentence")}
+
+
+def is_metadata(path: Path) -> bool:
+    return path.name.lower() in TABLES
+
+
+def tables_in(folder: Path) -> list[Path]:
+    return list(filter(is_metadata, files_in(folder)))
+
+
+def read_metadata(path: Path, columns: Columns) -> Table | None:
+    """An audio folder's table, with the `id`, `audio` and `text` that its own columns stand for. Else None."""
+    if not is_metadata(path):
+        return None
+    added = {name: tuple(a for a in others if not columns.among([a])) for name, others in _STAND_INS.items()}
+    table = read_table(path, replace(columns, aliases={**columns.aliases, **added}, required=()))
+    if "file_name" not in table.columns.among(table.headers):
+        return None
+    return replace(
+        table, rows=list(map(_filled_in, table.rows)), headers=table.headers | {"id": None, "audio": None}
+    )
+
+
+def _filled_in(row: Row) -> Row:
+    name = row.values.get("file_name")
+    stem = PureWindowsPath(name.strip()).stem if isinstance(name, str) else None
+    return Row(row.where, {"id": stem, "audio": name, "text": row.values.get("transcription"), **row.values})
