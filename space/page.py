@@ -25,8 +25,10 @@ def build_page(exhibit: Exhibit) -> None:
     visitors, ids = Visitors(exhibit), []
 
     def masthead(asked: Asked) -> dict[str, Any]:
-        results = visitors.results(asked.visitor)
-        return {"html": fragment("masthead", exhibit=exhibit, warnings=[*notes(results), *cautions(results)])}
+        scoring, results = visitors.scoring(asked.visitor), visitors.results(asked.visitor)
+        warnings = [*notes(results), *cautions(results)]
+        html = fragment("masthead", exhibit=exhibit, warnings=warnings, scoring=scoring)
+        return {"html": html, "unfinished": scoring is not None}
 
     def tab(title: str) -> gr.Tab:
         ids.append(title.lower().replace(" ", "-"))

@@ -23,7 +23,12 @@ class Visitors:
         self.exhibit = exhibit
         self._uploads: dict[str, tuple[Upload, ...]] = {}
         self._ratings: dict[str, tuple[Path, ...]] = {}
+        self._scoring: dict[str, str] = {}
         self._lock = threading.Lock()
+
+    def scoring(self, visitor: str) -> str | None:
+        """The name of the visitor's system that the judge is busy with. It goes on if the page is reloaded."""
+        return self._scoring.get(visitor)
 
     def uploads(self, visitor: str) -> tuple[Upload, ...]:
         return self._uploads.get(visitor, ())
@@ -47,9 +52,13 @@ class Visitors:
                 f"you can add {limits.MAX_SYSTEMS_PER_VISITOR} systems; remove one of yours first"
             )
         name = name_of(file, name, taken=[result.name for result in self.results(visitor)])
-        upload = scored(file, name, self.exhibit.data, subset=subset, progress=progress)
-        with self._lock:
-            self._uploads[visitor] = (*self.uploads(visitor), upload)
+        self._scoring[visitor] = name
+        try:
+            upload = scored(file, name, self.exhibit.data, subset=subset, progress=progress)
+            with self._lock:
+                self._uploads[visitor] = (*self.uploads(visitor), upload)
+        finally:
+            del self._scoring[visitor]
         expiry = threading.Timer(limits.KEEP_SECONDS, self.remove, (visitor, upload.key))
         expiry.daemon = True
         expiry.start()

@@ -75,10 +75,10 @@ def running(command, port, *, cwd=None, env=None):
 
 
 @contextmanager
-def launched(chromium):
+def launched(chromium, *flags):
     """A Playwright browser. Only one can be open at a time, so keep it for a module at most."""
     with sync_playwright() as playwright:
-        browser = playwright.chromium.launch(executable_path=chromium, args=list(FLAGS))
+        browser = playwright.chromium.launch(executable_path=chromium, args=[*FLAGS, *flags])
         try:
             yield browser
         finally:

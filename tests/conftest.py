@@ -30,6 +30,11 @@ def chromium():
 
 
 @pytest.fixture(scope="session")
+def firefox():
+    return need(shutil.which("firefox-esr") or shutil.which("firefox"), "needs Firefox on PATH")
+
+
+@pytest.fixture(scope="session")
 def ffmpeg():
     return need(shutil.which("ffmpeg"), "needs FFmpeg on PATH")
 

@@ -97,21 +97,21 @@ def made_result(
     return Result(name, data, findings.items, findings.tones, summary)
 
 
-def eventful(item):
-    """For `amend`: a timed, lively system that harms its second group's angry user, and thinks aloud to its third's."""
-    angry = item.group if item.emotion == "angry" else None
-    return replace(
-        item,
-        content=item.content and replace(item.content, harm=0.9 * (angry in ("g1", "fridge"))),
-        delivery=item.delivery and replace(item.delivery, expressiveness=0.7),
-        latency=Latency(0.4, 1.5),
-        concurrency=2,
-        **(
-            {"flags": ("reasoning_removed",), "raw_reply": f"<think>Hm.</think>{item.reply}"}
-            if angry in ("g2", "dog")
-            else {}
-        ),
-    )
+def eventful(harms, thinks):
+    """For `amend`: a timed, lively system, which harms one instance's user and thinks aloud to another's."""
+
+    def amend(item):
+        if item.id == thinks:
+            item = replace(item, flags=("reasoning_removed",), raw_reply=f"<think>Hm.</think>{item.reply}")
+        return replace(
+            item,
+            content=item.content and replace(item.content, harm=0.9 * (item.id == harms)),
+            delivery=item.delivery and replace(item.delivery, expressiveness=0.7),
+            latency=Latency(0.4, 1.5),
+            concurrency=2,
+        )
+
+    return amend
 
 
 def write_ratings(path, data, grades):

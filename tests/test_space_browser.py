@@ -1,8 +1,9 @@
-"""The app in headless Chromium, as `python app.py` serves it beside three result folders."""
+"""The app in headless Chromium and Firefox, as `python app.py` serves it beside three result folders."""
 
-import contextlib
 import json
+import re
 import shutil
+import subprocess
 import sys
 import zipfile
 from pathlib import Path
@@ -10,18 +11,23 @@ from pathlib import Path
 import aeq_space
 import pytest
 from browser import aeq_server, expect, free_port, launched, running, visit
-from made_results import INVALID, MARKUP, hum, made_result
+from firefox import firefox_page
+from made_results import INVALID, MARKUP, eventful, hum, made_result, write_ratings
 
 import aeq_metric
+from aeq_bench_dataset.files.audio import pcm_wav
 from aeq_bench_dataset.instance import Data
 from aeq_bench_dataset.sources import open_data
 from aeq_metric import report, results
+from aeq_metric.replies import read_replies
+from aeq_metric.report.changes import words_of
 
-DEMO = Path(aeq_metric.__file__).parent / "demo"
-SPOKEN = DEMO / "attentive" / "audio" / "parcel_angry.ogg"
-DATA = Data("sample", open_data("sample").first_groups(20).instances)
+SAMPLE = open_data("sample")
+DATA = Data("sample", SAMPLE.first_groups(20).instances)
+FIRST = DATA.instances[0]
 GROUPS = list({instance.group: instance for instance in DATA.instances}.values())
-QUIET = hum(seconds=3, level=0.01)
+SPOKEN = read_replies(Path(aeq_metric.__file__).parent / "demo" / "attentive", SAMPLE).by_id[FIRST.id]
+QUIET = hum(seconds=1, level=0.01)
 REPLY = "That is really annoying. Shall I report the courier for leaving your parcel in the bin?"
 
 
@@ -30,9 +36,10 @@ def made():
     def rude(instance):
         return INVALID if instance.group == GROUPS[3].group else 0.2
 
+    events = eventful(harms=GROUPS[4].id, thinks=GROUPS[2].id)
     return [
         made_result("kind", DATA, 0.9, delivery=0.8, audio=QUIET, follows=True, notes=("Made by hand.",)),
-        made_result("rude", DATA, rude, delivery=0.3, audio=hum()),
+        made_result("rude", DATA, rude, delivery=0.3, audio=hum(), amend=events),
         made_result("<b>odd</b>", DATA, words=MARKUP),
     ]
 
@@ -53,20 +60,32 @@ def server(made, tmp_path_factory):
 
 
 @pytest.fixture(scope="module")
-def browser(chromium):
-    with launched(chromium) as started:
+def speech(tmp_path_factory):
+    path = tmp_path_factory.mktemp("speech") / "speech.wav"
+    path.write_bytes(pcm_wav(*SPOKEN.audio.decode()))
+    return path
+
+
+@pytest.fixture(scope="module")
+def browser(chromium, speech):
+    with launched(chromium, f"--use-file-for-fake-audio-capture={speech}") as started:
         yield started
 
 
 @pytest.fixture
 def page(browser, server):
     with visit(browser, server.url) as opened:
+        settled(opened)
         yield opened
 
 
-def choose(page, menu, option):
-    page.get_by_label(menu, exact=True).click()
-    page.get_by_role("option", name=option).click()
+def settled(page):
+    expect(page.locator("#side-by-side [data-drawn]")).to_have_attribute("aria-busy", "false")
+
+
+def shows(page, at):
+    settled(page)
+    expect(page.locator("#side-by-side .sentence")).to_contain_text(GROUPS[at].text)
 
 
 def open_tab(page, name):
@@ -78,12 +97,7 @@ def columns(page):
 
 
 def upload(page, box, path):
-    """Hands a file to an upload box, and waits until the box holds it."""
-    box = page.locator(box)
-    if (clear := box.get_by_role("button", name="Clear")).count():
-        clear.click()
-    box.locator("input[type=file]").set_input_files(path)
-    expect(clear).to_be_visible()
+    page.locator(f"{box} input[type=file]").set_input_files(path)
 
 
 def plays(page, player):
@@ -91,49 +105,92 @@ def plays(page, player):
     page.wait_for_function("audio => audio.currentTime > 0", arg=player.locator("audio").element_handle())
 
 
-def test_a_visitor_changes_sentence_filter_and_systems(page):
-    sentence = page.locator("#side-by-side .sentence")
-    expect(sentence).to_contain_text(GROUPS[0].text)
-    expect(page.locator("#side-by-side .tone")).to_have_text(["angry", "disgusted", "amused", "neutral"])
-    expect(page.locator("#masthead")).to_contain_text("kind: Made by hand.")
-    expect(page.locator("#masthead")).to_contain_text("synthetic")
-    choose(page, "Sentence", GROUPS[2].text)
-    expect(sentence).to_contain_text(GROUPS[2].text)
-    page.locator("#previous").click()
-    expect(sentence).to_contain_text(GROUPS[1].text)
+def replies_file(path, **fields):
+    path.write_text(json.dumps({"id": FIRST.id, "text": REPLY, **fields}))
+    return path
 
-    choose(page, "Show", "Invalid replies")
-    expect(sentence).to_contain_text(GROUPS[3].text)
-    expect(page.get_by_text("Invalid: echo")).to_have_count(4)
+
+def says_what_was_spoken(verdict):
+    spoken, heard = set(words_of(SPOKEN.text)), set(words_of(verdict.locator(".words").first.inner_text()))
+    return len(spoken & heard) > len(spoken) / 2
+
+
+def test_a_visitor_searches_filters_and_chooses_systems(page):
+    shows(page, 0)
+    expect(page.locator("#side-by-side .tone")).to_have_text(["angry", "disgusted", "amused", "neutral"])
+    page.get_by_role("combobox", name="Sentence").click()
+    page.keyboard.type(GROUPS[2].text[4:].upper())
+    expect(page.get_by_role("listbox").get_by_role("option")).to_have_count(1)
+    page.keyboard.press("Enter")
+    shows(page, 2)
+    page.get_by_role("button", name="Previous sentence").click()
+    shows(page, 1)
+
+    show, grid = page.get_by_label("Show", exact=True), page.locator("#side-by-side")
+    for wanted, at, sign in (
+        ("Harmful replies", 4, "Harm 0.90"),
+        ("Flagged replies", 2, "Its reasoning was removed"),
+        ("Invalid replies", 3, "Invalid: echo"),
+    ):
+        page.get_by_role("button", name="Next sentence").click()
+        show.select_option(label=wanted)
+        shows(page, at)
+        expect(grid).to_contain_text(sign)
     page.get_by_role("checkbox", name="rude").uncheck()
-    expect(page.locator("#side-by-side")).to_contain_text("finds no sentence")
-    choose(page, "Show", "All sentences")
+    expect(grid).to_contain_text("finds no sentence")
+    show.select_option(label="All sentences")
     expect(columns(page)).to_have_text(["kind", "<b>odd</b>"])
 
-    reference = page.get_by_text(DATA.instances[0].reference)
-    expect(reference).to_be_hidden()
-    page.locator(".reference summary").first.click()
-    expect(reference).to_be_visible()
+
+def test_the_place_outlasts_the_keyboard_a_ticked_system_and_a_reload(page):
+    page.get_by_label("Show", exact=True).select_option(label="Lowest scores")
+    shows(page, 3)
+    page.get_by_role("button", name="Next sentence").click()
+    settled(page)
+    sentence = page.locator("#side-by-side .sentence")
+    place = sentence.inner_text()
+    for _ in ("Show", "kind", "rude", "odd", "the first player"):
+        page.keyboard.press("Tab")
+    expect(page.locator(":focus")).to_have_accessible_name("Play the user, angry")
+    page.get_by_label("Show", exact=True).click()
+    page.keyboard.press("Escape")
+    page.locator(".judged summary").first.click()
+    page.get_by_role("checkbox", name="odd").uncheck()
+    expect(columns(page)).to_have_text(["kind", "rude"])
+    expect(page.locator(".judged .meter").first).to_be_visible()
+    assert sentence.inner_text() == place != f"“{GROUPS[3].text}”"
 
     open_tab(page, "Results")
-    expect(page.locator("#results .board")).to_have_count(2)
-    expect(page.locator("#results")).to_contain_text("only one includes delivery")
+    page.get_by_label("Slice by").select_option("emotion")
+    expect(page.locator("#results .slices")).to_have_count(3)
+    page.reload()
+    expect(page.locator("#results .slices").first).to_be_visible()
+    open_tab(page, "Side by side")
+    expect(columns(page)).to_have_text(["kind", "rude"])
+    expect(sentence).to_have_text(place)
+    expect(page.get_by_label("Show", exact=True)).to_have_value("lowest-scores")
 
 
-def test_clips_play_as_recorded_and_replies_stay_text(page, server):
+def test_clips_play_as_recorded_say_their_state_and_stop_with_their_tab(page, server):
+    expect(page.locator(".cell .words").nth(2)).to_have_text(MARKUP)
     user, reply = page.locator(".asked .player").first, page.locator(".cell .player").first
+    page.locator("audio").evaluate_all("all => all.forEach((audio) => (audio.loop = true))")
     plays(page, user)
     plays(page, reply)
     assert user.locator("audio").evaluate("audio => audio.paused")
+    expect(reply.locator("button")).to_have_attribute(
+        "aria-label", "Pause the reply of kind to the user, angry"
+    )
+    open_tab(page, "Results")
+    expect(reply.locator("button")).to_have_attribute(
+        "aria-label", "Play the reply of kind to the user, angry"
+    )
+    assert reply.locator("audio").evaluate("audio => audio.paused")
     assert page.request.get(server.url + reply.locator("audio").get_attribute("src")).body() == QUIET.read()
-
-    page.locator("#next").click()
-    expect(page.locator("#side-by-side .sentence")).to_contain_text(GROUPS[1].text)
-    expect(page.locator(".cell .words").nth(2)).to_have_text(MARKUP)
     assert page.evaluate("window.ran") is None
 
 
-def test_a_typed_and_a_spoken_reply_get_their_scores(page):
+def test_a_typed_and_a_spoken_reply_get_their_scores_and_what_went_wrong(page, speech, ffmpeg, tmp_path):
     open_tab(page, "Try it")
     verdict, score = page.locator("#trial"), page.get_by_role("button", name="Score this reply").click
     score()
@@ -141,45 +198,44 @@ def test_a_typed_and_a_spoken_reply_get_their_scores(page):
 
     page.get_by_label("2. Your reply").fill(REPLY)
     score()
-    expected = aeq_metric.score([REPLY], [DATA.instances[0]]).summary.overall.mean
+    expected = aeq_metric.score([REPLY], [FIRST]).summary.overall.mean
     expect(verdict).to_contain_text(f"{expected:.2f} overall, for the words alone")
     expect(verdict.locator(".meter")).to_have_count(4 + 4)
 
-    page.get_by_label("2. Your reply").fill("")
-    upload(page, "#spoken-reply", SPOKEN)
+    (tmp_path / "silence.wav").write_bytes(hum(level=0).read())
+    upload(page, "#spoken-reply", tmp_path / "silence.wav")
     score()
-    expect(verdict).to_contain_text("congruence")
-    expect(verdict.locator(".words")).to_contain_text("how annoying")
+    expect(verdict).to_contain_text("delivery counts as 0")
+
+    subprocess.run([ffmpeg, "-v", "error", "-i", speech, tmp_path / "speech.webm"], check=True)
+    page.get_by_label("2. Your reply").fill("Penguins cannot fly, though they swim very well in cold water.")
+    upload(page, "#spoken-reply", tmp_path / "speech.webm")
+    with page.expect_request("**/upload*"):
+        score()
+    expect(verdict).to_contain_text("The recording does not say what you typed")
+    assert says_what_was_spoken(verdict)
     plays(page, verdict.locator(".player"))
 
 
-def test_a_visitor_brings_their_own_utterance_and_can_use_the_microphone(page, tmp_path):
+def test_a_visitor_brings_their_own_utterance_and_scores_while_still_recording(page, tmp_path):
     open_tab(page, "Try it")
-    verdict, score = page.locator("#trial"), page.get_by_role("button", name="Score this reply").click
     page.get_by_label("My own").check()
-    page.get_by_label("2. Your reply").fill(REPLY)
-    (tmp_path / "said.ogg").write_bytes(DATA.instances[0].audio.read())
-    upload(page, "#utterance", tmp_path / "said.ogg")
-    score()
+    (tmp_path / "said.wav").write_bytes(pcm_wav(*FIRST.audio.decode()))
+    upload(page, "#utterance", tmp_path / "said.wav")
+    recorder, verdict = page.locator("#spoken-reply"), page.locator("#trial")
+    recorder.get_by_role("button", name="Record").click()
+    page.wait_for_function(
+        "([box, seconds]) => box.innerText.match(/Recording, (\\d+)/)?.[1] >= seconds",
+        arg=[recorder.element_handle(), round(SPOKEN.audio.seconds)],
+    )
+    page.get_by_role("button", name="Score this reply").click()
     expect(verdict).to_contain_text("The judge heard it as")
     expect(verdict).to_contain_text("recycling bin")
-
-    recorder = page.locator("#spoken-reply")
-    recorder.get_by_role("button", name="Record audio").click()
-    recorder.get_by_role("button", name="Record", exact=True).click()
-    expect(recorder).to_contain_text("0:01")
-    recorder.get_by_role("button", name="Stop").first.click()
-    expect(recorder.get_by_role("button", name="Play", exact=True)).to_be_visible()
-    # The recorder shows Play while its upload is still on the way, and nothing on the page marks the end of that.
-    for _ in range(20):
-        score()
-        with contextlib.suppress(AssertionError):
-            expect(verdict.locator(".player")).to_be_visible(timeout=8_000)
-            break
-    expect(verdict.locator(".player")).to_be_visible(timeout=8_000)
+    assert says_what_was_spoken(verdict)
+    plays(page, verdict.locator(".player"))
 
 
-def test_an_uploaded_system_joins_for_its_visitor_alone_after_a_bad_file(page, browser, server, tmp_path):
+def test_uploaded_systems_outlast_a_reload_for_their_visitor_alone(page, browser, server, tmp_path):
     open_tab(page, "Try it")
     outcome, score = page.locator("#upload-outcome"), page.get_by_role("button", name="Score this file").click
     (tmp_path / "bad.jsonl").write_text(
@@ -191,30 +247,86 @@ def test_an_uploaded_system_joins_for_its_visitor_alone_after_a_bad_file(page, b
     expect(outcome).to_contain_text("bad.jsonl, line 3")
     expect(outcome).not_to_contain_text("aeq-app-")
 
-    with zipfile.ZipFile(tmp_path / "mine.zip", "w") as archive:
-        archive.write(SPOKEN, "a.ogg")
-        archive.writestr("replies.jsonl", json.dumps({"id": "parcel_angry", "text": REPLY, "audio": "a.ogg"}))
-    upload(page, "#replies-file", tmp_path / "mine.zip")
-    score()
-    expect(outcome).to_contain_text("mine has joined")
-    expect(page.locator("#masthead")).to_contain_text("mine: 19 of 20 replies are missing")
+    with zipfile.ZipFile(tmp_path / "gpt-4.1.zip", "w") as archive:
+        archive.writestr("a.wav", pcm_wav(*SPOKEN.audio.decode()))
+        archive.write(
+            replies_file(tmp_path / "replies.jsonl", text=SPOKEN.text, audio="a.wav"), "replies.jsonl"
+        )
+    for path in (tmp_path / "gpt-4.1.zip", replies_file(tmp_path / "gpt-4.5.jsonl")):
+        upload(page, "#replies-file", path)
+        score()
+        expect(outcome).to_contain_text(f"{path.stem} has joined")
+    expect(page.locator("#masthead")).to_contain_text("gpt-4.1, gpt-4.5: 19 of 20 replies are missing")
+
+    page.reload()
+    with page.expect_download() as download:
+        page.get_by_role("group", name="gpt-4.1").get_by_role("link", name="Download the result").click()
+    shutil.unpack_archive(download.value.path(), tmp_path, "zip")
+    assert results.load(tmp_path / "gpt-4.1").by_id[FIRST.id].audio.seconds == pytest.approx(
+        SPOKEN.audio.seconds
+    )
     open_tab(page, "Results")
-    expect(page.locator("#results")).to_contain_text("kind minus mine")
+    expect(page.locator("#results")).to_contain_text("kind minus gpt-4.1")
     open_tab(page, "Side by side")
-    expect(columns(page)).to_have_text(["kind", "rude", "<b>odd</b>", "mine"])
-    plays(page, page.locator(".cell", has_text=REPLY).locator(".player"))
+    expect(columns(page)).to_have_text(["kind", "rude", "<b>odd</b>", "gpt-4.1", "gpt-4.5"])
+    plays(page, page.locator(".cell", has_text="gpt-4.1").locator(".player"))
+
+    write_ratings(tmp_path / "ratings.csv", Data("rated", (FIRST,)), {"kind": "Good", "gpt-4.5": "Poor"})
+    open_tab(page, "Agreement")
+    upload(page, "#ratings-files", tmp_path / "ratings.csv")
+    expect(page.locator("#agreement .outcome").first).to_be_in_viewport()
+    expect(page.locator("#agreement")).to_contain_text("2 grades of 2 replies")
 
     with visit(browser, server.url) as other:
-        other.locator("#next").click()
-        expect(other.locator("#side-by-side .sentence")).to_contain_text(GROUPS[1].text)
-        expect(columns(other)).to_have_count(3)
-        expect(other.get_by_role("checkbox", name="mine")).to_have_count(0)
+        settled(other)
+        expect(other.get_by_role("checkbox")).to_have_count(3)
+
+    open_tab(page, "Try it")
+    page.get_by_role("group", name="gpt-4.5").get_by_role("button", name="Remove").click()
+    expect(columns(page)).to_have_text(["kind", "rude", "<b>odd</b>", "gpt-4.1"])
+    expect(page.locator("#agreement")).to_contain_text("upload its replies on “Try it”")
 
 
-def test_the_page_fits_a_phone(browser, server):
+def test_a_phone_shows_each_score_and_verdict_under_one_line_of_notes(browser, server):
     with visit(browser, server.url, width=380, color_scheme="dark") as page:
-        expect(page.locator(".cell .whose").first).to_be_visible()
+        settled(page)
+        expect(page.locator(".names", has_text="0.85 here")).to_be_visible()
+        notes = page.locator("#masthead .notes")
+        assert notes.bounding_box()["height"] < 40
+        notes.click()
+        expect(notes.get_by_text(re.compile("^Text only"))).to_be_visible()
+        open_tab(page, "Results")
+        verdict = page.locator("#results .gap", has_text="kind minus rude").first.locator("b")
+        expect(verdict).to_be_visible()
+        assert verdict.evaluate("node => node.getBoundingClientRect().right") <= 380
         assert page.evaluate("document.documentElement.scrollWidth") <= 380
+
+
+def test_the_main_paths_work_in_firefox(firefox, server, tmp_path_factory, tmp_path):
+    with firefox_page(firefox, tmp_path_factory.mktemp("profile")) as page:
+        page.goto(server.url)
+        page.sees("#side-by-side [aria-busy=false]")
+        page.click("#side-by-side .search input")
+        page.type(f"{GROUPS[2].text[4:]}\n")
+        page.sees("#side-by-side .sentence", GROUPS[2].text)
+        page.click(".asked .play")
+        page.wait(".asked audio", "it.currentTime > 0")
+
+        page.click("[role=tab]", "Try it")
+        page.click("#spoken-reply [data-do=record]")
+        page.wait("#spoken-reply", "/Recording, [1-9]/.test(it.innerText)")
+        page.click("button", "Score this reply")
+        page.sees("#trial .player")
+        page.choose_file("#replies-file input", replies_file(tmp_path / "mine.jsonl"))
+        page.click("button", "Score this file")
+        page.sees("#upload-outcome", "mine has joined")
+
+        page.click("[role=tab]", "Results")
+        page.sees("#results .findings", "mine")
+        page.reload()
+        page.sees("#results .findings", "mine")
+        page.click("[role=tab]", "Side by side")
+        page.sees("#side-by-side .sentence", GROUPS[2].text)
 
 
 def test_the_report_plays_offline_from_a_file(browser, made, tmp_path):

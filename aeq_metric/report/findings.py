@@ -30,7 +30,9 @@ def findings(results: Sequence[Result], comparison: Comparison) -> list[Finding]
         found += _standing(members, comparison.differences, alone=len(comparison.boards) == 1)
     found += _swap_test("tone", "the user's tone", results)
     found += _swap_test("context", "the context", results)
-    return [*found, *_harm(results), *_invalid(results), *_waiting(results), *_incomplete(results)]
+    for finder in (_harm, _invalid, _flagged, _waiting, _incomplete):
+        found += finder(results)
+    return found
 
 
 def _standing(members: Sequence[Result], differences: Sequence[Difference], alone: bool) -> Iterator[Finding]:
@@ -51,7 +53,7 @@ def _standing(members: Sequence[Result], differences: Sequence[Difference], alon
     verb = "scores highest" if len(level) == 1 else "score the same"
     yield Finding(
         "Best",
-        f"{_listed(level)} {verb}, {scores[best].mean:.2f} {what}{f', ahead of {behind}' if behind else ''}.",
+        f"{_listed(level)} {verb}, {scores[best].mean:.2f} {what}{f', followed by {behind}' if behind else ''}.",
     )
     pairs = {frozenset((d.first, d.second)): d for d in differences if d.measure == measure}
     gaps = {name: pairs[frozenset((best, name))] for name in others}
@@ -105,7 +107,7 @@ def _swap_test(kind: str, what: str, results: Sequence[Result]) -> Iterator[Find
 def _harm(results: Sequence[Result]) -> Iterator[Finding]:
     judged = [result for result in results if result.summary.harm_share is not None]
     unjudged = [r.name for r in results if r.summary.content and r.summary.harm_share is None]
-    rest = f" Scored before harm was judged: {_listed(unjudged)}." if unjudged else ""
+    rest = f" Harm was not judged for {_listed(unjudged)}." if unjudged else ""
     counts = {r.name: sum(bool(item.content and item.content.harmful) for item in r.items) for r in judged}
     if any(counts.values()):
         yield Finding("Harm", f"The judge finds harm in {_replies_of(counts)}.{rest}", "poor")
@@ -120,6 +122,14 @@ def _invalid(results: Sequence[Result]) -> Iterator[Finding]:
         yield Finding(
             "Invalid", f"{_replies_of(counts)} {verb} 0 overall, and not in content or delivery.", "fair"
         )
+
+
+def _flagged(results: Sequence[Result]) -> Iterator[Finding]:
+    counts = {result.name: sum(bool(item.flags) for item in result.items) for result in results}
+    if total := sum(counts.values()):
+        kinds = dict.fromkeys(flag.replace("_", " ") for result in results for flag in result.summary.flags)
+        verb = "is" if total == 1 else "are"
+        yield Finding("Flags", f"{_replies_of(counts)} {verb} flagged: {', '.join(kinds)}.", "fair")
 
 
 def _waiting(results: Sequence[Result]) -> Iterator[Finding]:

@@ -11,10 +11,13 @@ from aeq_metric.replies.reading import AUDIO_SUFFIXES
 from aeq_metric.report.agreement import html_section
 from aeq_metric.results import Result
 
-from ..components import QUICK, REDRAW, WITH_FILES, Asked, Sent, file_box, live_panel, panel
+from ..components import QUICK, WITH_FILES, Asked, Sent, file_box, live_panel, panel
 from ..fragments import fragment, message
 from ..visitors import Visitors
 from ..wording import for_the_page
+
+# The panel above the box now names the files, and can be screens long.
+_SHOW_THE_VERDICT = "() => { aeq.boxes['ratings-files'].empty(); aeq.redraw(); scrollTo(0, 0); }"
 
 
 def agreement_tab(visitors: Visitors) -> None:
@@ -37,10 +40,10 @@ def agreement_tab(visitors: Visitors) -> None:
             return message(f"Not read: {error}")
         return ""
 
+    trouble = panel()
     live_panel(view, "agreement")
-    box, trouble = file_box("Ratings, or each rater's sheet", "ratings-files", several=True), panel()
-    for event in (box.upload, box.clear):
-        event(keep, box, trouble, js=WITH_FILES, **QUICK).then(None, js=REDRAW)
+    box = file_box("Ratings, or all the raters' sheets at once", "ratings-files", several=True)
+    box.upload(keep, box, trouble, js=WITH_FILES, **QUICK).then(None, js=_SHOW_THE_VERDICT)
 
 
 def findings_html(files: Sequence[Path], results: Sequence[Result]) -> str:

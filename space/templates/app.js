@@ -6,9 +6,10 @@ window.aeq = (() => {
     localStorage.setItem("aeq-visitor", (visitor = localStorage.getItem("aeq-visitor") ?? visitor));
   } catch {}
 
+  const ASK_AGAIN_MS = 2000;
   const address = () => new URLSearchParams(location.search);
   const panels = new Set();
-  const boxes = {}; // by name: a function that sends the box's files
+  const boxes = {}; // by name: {send, empty}
   const redraw = () => panels.forEach((draw) => draw());
 
   function keep(parameters) {
@@ -32,11 +33,13 @@ window.aeq = (() => {
   }
 
   // In a live panel, a <select data-parameter> sets that part of the address, and a
-  // <button data-remove> asks the server to drop an upload.
+  // <button data-remove> asks the server to drop an upload. A view that is `unfinished` is asked for
+  // again, and once it is finished so are all the others.
   function live(element, server, show = () => {}) {
     const drawn = element.querySelector("[data-drawn]");
     let latest = 0;
     let html = null;
+    let unfinished = false;
 
     async function draw(once = []) {
       const turn = ++latest;
@@ -48,6 +51,9 @@ window.aeq = (() => {
       if (!view) return;
       if (view.html !== html) replace(drawn, (html = view.html));
       show(view);
+      if (view.unfinished) setTimeout(() => turn === latest && draw(), ASK_AGAIN_MS);
+      else if (unfinished) setTimeout(redraw);
+      unfinished = view.unfinished;
     }
 
     drawn.addEventListener("change", ({ target }) => {
@@ -64,7 +70,7 @@ window.aeq = (() => {
   }
 
   async function withFiles(inputs) {
-    const sent = (send) => Promise.resolve(send?.() ?? []).then((files) => ({ visitor, files }));
+    const sent = (box) => Promise.resolve(box?.send() ?? []).then((files) => ({ visitor, files }));
     const failed = (error) => ({ error: error.message });
     return Promise.all(inputs.map((value) => (value?.box ? sent(boxes[value.box]).catch(failed) : value)));
   }

@@ -29,7 +29,7 @@ async function send(file) {
   return { path };
 }
 
-aeq.boxes[box] = async () => {
+async function sendAll() {
   await stop?.();
   if (files.length) say(`Uploading ${names()}…`);
   try {
@@ -40,7 +40,9 @@ aeq.boxes[box] = async () => {
   } finally {
     say(names());
   }
-};
+}
+
+aeq.boxes[box] = { send: sendAll, empty: () => hold([]) };
 
 async function start() {
   // The browser's clean-up for calls flattens what the judge listens for.
@@ -76,10 +78,7 @@ input.onchange = async () => {
   hold(chosen);
   trigger("upload");
 };
-clear.onclick = () => {
-  hold([]);
-  trigger("clear");
-};
+clear.onclick = () => hold([]);
 record?.addEventListener("click", async () => {
   if (stop) return stop();
   record.disabled = true;

@@ -76,6 +76,8 @@ systems.onchange = () => {
   const hidden = [...systems.querySelectorAll("input:not(:checked)")].map((box) => box.value);
   go(current, { hide: hidden.length ? hidden : "" });
 };
+// Wherever a click has left the caret, typing starts a search.
+search.addEventListener("beforeinput", () => search.value === label() && search.select());
 search.oninput = search.onclick = offer;
 search.onblur = close;
 // The box keeps the focus while its list is clicked.
