@@ -6,13 +6,18 @@ from dataclasses import replace
 import numpy as np
 import pytest
 import soundfile
-from made_results import INVALID, MARKUP, UNSCORED, hum, made_data, made_result
+from made_results import INVALID, MARKUP, UNSCORED, eventful, hum, made_data, made_result, write_ratings
+from scripted_judge import ScriptedJudge
 
 from aeq_bench_dataset.files.audio import Clip
+from aeq_bench_dataset.history import Message
 from aeq_bench_dataset.instance import Data
-from aeq_metric import report
+from aeq_metric import report, score
+from aeq_metric.comparison import compare
+from aeq_metric.report.agreement import html_section
 from aeq_metric.report.changes import marked
-from aeq_metric.report.playback import playable
+from aeq_metric.report.findings import findings
+from aeq_metric.report.playback import Embedder, playable
 from aeq_metric.report.players import HEIGHT, SEMITONES, players
 
 DATA = made_data()
@@ -54,6 +59,89 @@ def test_any_result_has_a_report_alone_and_beside_another(kind):
         html = report.render(results)
         assert "“Sentence " in html and len(html) < 600_000
         assert not re.search(r"\b(None|nan)\b", visible(html)) and "nan%" not in html
+
+
+def found_in(*results):
+    return {finding.topic: finding.sentence for finding in findings(results, compare(results))}
+
+
+def test_the_findings_say_who_is_best_whether_that_is_noise_and_who_follows_the_tone():
+    data = made_data(12)
+    found = found_in(
+        made_result("poor", data, 0.2),
+        made_result("best", data, lambda i: 0.72 + 0.2 * (-1) ** int(i.group[1:]), follows=True),
+        made_result("close", data, 0.7),
+    )
+    assert found == {
+        "Best": "best scores highest, 0.72 overall, for words alone, followed by close (0.70) and poor (0.20).",
+        "Gap": "best is ahead of poor by more than noise, but is within noise of close.",
+        "Tone": "best (1.00) follows the user's tone. "
+        "There is no evidence that poor (0.50) and close (0.50) follow it. Chance is 0.50.",
+    }
+
+
+def test_the_findings_claim_no_gap_that_was_not_tested_or_is_unfair():
+    few, many = made_data(3), made_data(12)
+    assert "cannot be told from b" in found_in(made_result("a", few, 0.9), made_result("b", few, 0.1))["Gap"]
+    assert "a and b score the same" in found_in(made_result("a", many), made_result("b", many))["Best"]
+    assert not {"Best", "Gap"} & found_in(made_result("a", many, delivery=0.9), made_result("b", many)).keys()
+
+
+def test_harm_flags_waiting_and_expressiveness_are_shown():
+    result = made_result("a", DATA, delivery=0.5, amend=eventful(harms="g1_angry", thinks="g0_amused"))
+    found = found_in(result, made_result("old", DATA, delivery=0.5))
+    assert found["Harm"] == "The judge finds harm in 1 reply of a. Harm was not judged for old."
+    assert found["Flags"] == "1 reply of a is flagged: reasoning removed."
+    assert "median of 0.40 s (95th percentile 0.40 s, at concurrency 2)" in found["Waiting"]
+    figures, replies = visible(report.render([result])).split("Invalid, harmful and flagged replies")
+    assert "expressiveness 0.70" in figures and "expressiveness 0.70" in replies
+    assert "harmful 1 : g1_angry" in replies and "reasoning removed 1 : g0_amused" in replies
+
+
+def test_a_report_says_how_many_invalid_replies_it_leaves_out_and_where_they_are():
+    text = visible(
+        report.render([made_result("a", DATA, lambda i: INVALID if i.emotion == "angry" else by_group(i))])
+    )
+    assert "6 of 24 replies invalid: 4 shown below, 2 left out" in text
+    assert "items.jsonl" in text and ", ".join(f"g{n}_angry" for n in range(6)) in text
+    assert text.count("Invalid: echo") == 4
+
+
+def test_any_tones_and_earlier_turns_are_shown():
+    history = (Message("user", "Where is it?", hum()), Message("assistant", "One moment."))
+    data = made_data(1, ("sarcastic", "anxious", "angry"), history=history)
+    html = report.render([made_result("a", data, follows=True)])
+    assert "suits ↓ angry anxious sarcastic angry 1 · · anxious · 1 · sarcastic · · 1" in visible(html)
+    assert re.findall(r'class="line" data-tone="(\w+)"', html) == ["angry", "anxious", "sarcastic"]
+    assert "User Where is it? 0.5 s Assistant One moment." in visible(html) and len(embedded(html)) == 1
+
+
+def test_the_swap_test_over_contexts_is_shown():
+    rows = [
+        {"id": place, "group": "g", "text": "It is over.", "context": place} for place in ("war", "party")
+    ]
+    result = score(["Oh.", "Oh."], rows, judge=ScriptedJudge(), cache=False, name="a")
+    assert found_in(result)["Context"].startswith("There is no evidence that a (0.50) follows the context.")
+    assert visible(report.render([result])).count("context: no evidence") == 2
+
+
+@pytest.mark.parametrize(
+    ("groups", "grades", "outcome"),
+    [
+        (12, ("Good", "Poor"), "✓ Fit"),
+        (12, ("Poor", "Good"), "✕ Not fit"),
+        (2, ("Good", "Poor"), "? Cannot tell"),
+    ],
+)
+def test_agreement_leads_with_its_verdict_and_explains_its_statistics(tmp_path, groups, grades, outcome):
+    data = made_data(groups)
+    write_ratings(tmp_path / "ratings.csv", data, dict(zip("ab", grades, strict=True)))
+    text = visible(
+        html_section(tmp_path / "ratings.csv", [made_result("a", data, 0.9), made_result("b", data, 0.1)])
+    )
+    assert text.startswith(f"Agreement with people {outcome} ")
+    assert f"{8 * groups} grades of {8 * groups} replies" in text
+    assert "weighted kappa Agreement beyond chance" in text
 
 
 def test_the_best_and_worst_groups_are_shown_with_their_audio():
@@ -141,3 +229,14 @@ def test_audio_for_a_browser_keeps_its_level_and_rate(kind, subtype):
     assert (media_type, played.format, played.samplerate) == ("audio/wav", "WAV", 44_100)
     assert played.subtype in ("FLOAT", "PCM_16")
     assert played.read() == pytest.approx(samples, abs=1e-4)
+
+
+def test_ogg_is_played_in_a_format_that_every_browser_has_and_no_louder_or_softer():
+    buffer = io.BytesIO()
+    soundfile.write(buffer, hum(seconds=3, level=0.02).samples(), 16_000, format="OGG")
+    ogg = Clip(buffer.getvalue())
+    (content, media_type), url = playable(ogg), Embedder(2**20)(ogg)
+    assert (media_type, url.split(";")[0]) == ("audio/wav", "data:audio/mpeg")
+    for played in (content, base64.b64decode(url.split(",")[1])):
+        decibels = 20 * np.log10(np.linalg.norm(Clip(played).samples()) / np.linalg.norm(ogg.samples()))
+        assert abs(decibels) < 0.2

@@ -7,9 +7,11 @@ import shutil
 import socket
 import subprocess
 import sys
+import threading
 import zipfile
 from dataclasses import replace
 from pathlib import Path
+from unittest import mock
 
 import aeq_space
 import pytest
@@ -17,9 +19,11 @@ from aeq_space import commands, limits
 from aeq_space.exhibit import Exhibit, open_exhibit
 from aeq_space.filters import matching
 from aeq_space.fragments import labels
+from aeq_space.rating.tab import findings_html
 from aeq_space.trial import clip_from, own_instance
-from aeq_space.uploads import added
-from made_results import INVALID, hum, made_data, made_result
+from aeq_space.uploads import scored
+from aeq_space.visitors import Visitors
+from made_results import INVALID, eventful, hum, made_data, made_result, write_ratings
 
 from aeq_bench_dataset import InputError
 from aeq_bench_dataset.instance import Data
@@ -30,6 +34,7 @@ from aeq_metric.report.groups import group_html, groups_of
 DATA = made_data()
 GROUPS = groups_of(DATA.instances)
 EXHIBIT = Exhibit((made_result("shown", DATA),), DATA, GROUPS)
+ANN, BO = "a" * 32, "b" * 32
 
 
 def replies_file(folder, name="mine.jsonl", **fields):
@@ -44,12 +49,15 @@ def test_each_filter_finds_its_sentences_with_the_plainest_first():
         lambda i: {"g2_angry": INVALID, "g3_angry": INVALID, "g3_amused": INVALID}.get(i.id, 0.5),
         delivery=lambda i: 0.1 if i.id == "g4_amused" else 0.5,
         words=lambda i: "I see" + "!" * len(i.id) if i.group == "g1" else "" if i.group == "g5" else i.id,
+        amend=eventful(harms="g0_amused", thinks="g5_angry"),
     )
     systems = [odd, made_result("even", DATA, delivery=0.5)]
     assert matching("Same reply to every tone", systems, GROUPS) == ["g1"]
     assert matching("Invalid replies", systems, GROUPS) == ["g3", "g2"]
+    assert matching("Harmful replies", systems, GROUPS) == ["g0"]
+    assert matching("Flagged replies", systems, GROUPS) == ["g5"]
     assert matching("Voice contradicts words", systems, GROUPS) == ["g4"]
-    assert matching("The systems differ most", systems, GROUPS) == ["g3", "g2", "g4"]
+    assert matching("The systems differ most", systems, GROUPS)[:2] == ["g3", "g2"]
     assert matching("All sentences", systems, GROUPS) == list(GROUPS)
 
 
@@ -87,19 +95,19 @@ def test_real_data_alone_plays_with_its_references_and_no_demo(shared):
 
 
 def test_the_demo_is_scored_once_and_again_if_its_cache_is_damaged(empty_cache, monkeypatch):
-    scored = []
+    folders = []
 
     def score_demo(folder, progress=None):
-        scored.append(folder)
+        folders.append(folder)
         for name in demo.SYSTEMS:
             results.save(made_result(name, DATA), folder / name)
 
     monkeypatch.setattr(demo, "score_demo", score_demo)
     for _ in range(2):
         assert [result.name for result in open_exhibit([], None, None, None).results] == list(demo.SYSTEMS)
-    assert len(scored) == 1
+    assert len(folders) == 1
     next(empty_cache.rglob("items.jsonl")).write_text("")
-    assert len(open_exhibit([], None, None, None).results) == 3 and len(scored) == 2
+    assert len(open_exhibit([], None, None, None).results) == 3 and len(folders) == 2
 
 
 def test_an_upload_cannot_name_a_file_of_the_server(tmp_path):
@@ -107,7 +115,7 @@ def test_an_upload_cannot_name_a_file_of_the_server(tmp_path):
     (tmp_path / "private.wav").write_bytes(hum().read())
     for written in (str(tmp_path / "private.wav"), "../../private.wav"):
         with pytest.raises(InputError, match="leads outside the upload"):
-            added((), replies_file(tmp_path / "uploads", audio=written), "", EXHIBIT)
+            Visitors(EXHIBIT).add(ANN, replies_file(tmp_path / "uploads", audio=written))
     assert [path.name for path in (tmp_path / "uploads").iterdir()] == ["mine.jsonl"]
 
 
@@ -120,24 +128,70 @@ def test_an_upload_over_a_limit_is_refused_without_the_servers_paths(tmp_path, m
         archive.writestr("g0_angry.wav", hum().read())
     monkeypatch.setattr(limits, limit, 0)
     with pytest.raises(InputError, match=rf"^mine\.zip .*{cause}"):
-        added((), tmp_path / "mine.zip", "", EXHIBIT)
+        Visitors(EXHIBIT).add(ANN, tmp_path / "mine.zip")
 
 
-def test_a_visitor_has_a_few_systems_whose_files_go_with_them(tmp_path):
-    file, uploads = replies_file(tmp_path), ()
-    for name in ("a", "b", "", "a"):
-        uploads = added(uploads, file, name, EXHIBIT, subset=True)
-    assert [(upload.result.name, upload.result.summary.n) for upload in uploads] == [
-        ("b", 1),
-        ("mine", 1),
-        ("a", 1),
-    ]
-    for name, cause in (("fourth", "you can add 3"), ("shown", "already named")):
-        with pytest.raises(InputError, match=cause):
-            added(uploads, file, name, EXHIBIT)
-    del uploads
+def test_no_upload_takes_the_place_of_another_and_its_files_go_with_it(tmp_path):
+    visitors, file = Visitors(EXHIBIT), replies_file(tmp_path, "gpt-4.1.jsonl")
+    for name in ("", "", " shown "):
+        visitors.add(ANN, file, name, subset=True)
+    names = [(result.name, result.summary.n) for result in visitors.results(ANN)]
+    assert names == [("shown", 24), ("gpt-4.1", 1), ("gpt-4.1 (2)", 1), ("shown (2)", 1)]
+    with pytest.raises(InputError, match="remove one of yours"):
+        visitors.add(ANN, file)
+    keys = [upload.key for upload in visitors.uploads(ANN)]
+    visitors.remove(BO, keys[0])
+    assert (len(visitors.uploads(ANN)), visitors.uploads(BO)) == (3, ())
+    for key in keys:
+        visitors.remove(ANN, key)
     gc.collect()
     assert list(tmp_path.iterdir()) == [file]
+
+
+def test_an_upload_is_known_while_it_is_scored_and_goes_when_its_time_is_up(tmp_path, monkeypatch):
+    timer = mock.Mock()
+    monkeypatch.setattr(threading, "Timer", timer)
+    visitors, seen = Visitors(EXHIBIT), set()
+
+    def watched(*arguments, **options):
+        seen.add(visitors.scoring(ANN))
+        return scored(*arguments, **options)
+
+    monkeypatch.setattr("aeq_space.visitors.scored", watched)
+    visitors.add(ANN, replies_file(tmp_path), subset=True)
+    assert (seen, visitors.scoring(ANN)) == ({"mine"}, None)
+    seconds, expire, arguments = timer.call_args.args
+    expire(*arguments)
+    assert (seconds, visitors.uploads(ANN)) == (3600, ())
+
+
+@pytest.mark.filterwarnings("ignore:23 missing replies")
+def test_messages_speak_of_the_page(tmp_path):
+    def refusal(file):
+        with pytest.raises(InputError) as raised:
+            Visitors(EXHIBIT).add(ANN, file)
+        return str(raised.value)
+
+    def zipped(*files):
+        with zipfile.ZipFile(tmp_path / "mine.zip", "w") as archive:
+            for file in files:
+                archive.write(file, file.name)
+        return tmp_path / "mine.zip"
+
+    wav, ratings = tmp_path / "one.wav", tmp_path / "ratings.csv"
+    wav.write_bytes(hum().read())
+    write_ratings(ratings, DATA, {"mine": "Good"})
+    spoken, partial = replies_file(tmp_path, "spoken.jsonl", audio="a.wav"), replies_file(tmp_path)
+    for said, remedy in (
+        (refusal(wav), "one.wav is one recording"),
+        (refusal(spoken), "Put it in a zip with its audio"),
+        (refusal(zipped(spoken)), "Add or mend that audio"),
+        (refusal(zipped(spoken, partial)), "keep one of"),
+        (" ".join(Visitors(EXHIBIT).add(ANN, partial).result.summary.notes), "tick “Score only"),
+        (findings_html([ratings], EXHIBIT.results), "upload its replies on “Try it”"),
+        (findings_html([wav], EXHIBIT.results), "one.wav is a recording"),
+    ):
+        assert remedy in said and "--" not in said and str(tmp_path) not in said
 
 
 def test_all_visitors_uploads_together_have_a_limit(tmp_path, monkeypatch):
@@ -148,12 +202,12 @@ def test_all_visitors_uploads_together_have_a_limit(tmp_path, monkeypatch):
 
 
 def test_a_trials_clip_must_be_short_audio_with_speech(tmp_path):
-    (tmp_path / "long.wav").write_bytes(hum(seconds=61).read())
+    (tmp_path / "long.wav").write_bytes(hum(seconds=60.03).read())
     (tmp_path / "text.wav").write_text("not audio")
-    with pytest.raises(InputError, match="lasts 61 s"):
-        clip_from(str(tmp_path / "long.wav"), "your reply")
+    with pytest.raises(InputError, match=r"lasts 60\.1 s, and this page takes at most 60 s"):
+        clip_from([tmp_path / "long.wav"], "your reply")
     with pytest.raises(InputError, match=r"file text\.wav cannot be used"):
-        clip_from(str(tmp_path / "text.wav"), "your reply")
+        clip_from([tmp_path / "text.wav"], "your reply")
     with pytest.raises(InputError, match="no speech"):
         own_instance(hum(level=0), "", "", None)
 

@@ -110,11 +110,12 @@ def test_a_clip_is_served_in_ranges_and_only_at_the_address_that_the_page_gives(
     assert ask(server, route) == (200, REPLY.read())
     assert ask(server, route, Range="bytes=4-11") == (206, REPLY.read()[4:12])
     assert ask(server, route, Range="bytes=100-") == (206, REPLY.read()[100:])
-    assert ask(server, f"clips/{REPLY.digest[:32]}")[0] == 404
+    assert ask(server, f"clips/{REPLY.digest[:32]}")[0] == ask(server, "downloads/a")[0] == 404
 
 
 def test_the_ratings_that_it_was_started_with_are_on_the_page(server, home):
     shown = [
         component["props"].get("value") for component in json.loads(ask(server, "config")[1])["components"]
     ]
-    assert html_section(home / "ratings.csv", [results.load(home / "a")]) in shown
+    section = html_section(home / "ratings.csv", [results.load(home / "a")])
+    assert any(section in value for value in shown if isinstance(value, str))

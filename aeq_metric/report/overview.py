@@ -10,7 +10,8 @@ from aeq_bench_dataset.instance import EMOTIONS
 from ..comparison import Comparison
 from ..comparison.differences import COMPARED
 from ..results import Result
-from ..results.summary import Estimate, Summary
+from ..results.statistics import estimate
+from ..results.summary import Estimate
 from ..rubric import CONTENT_CRITERIA, DELIVERY_CRITERIA, PAPER_SCALES, STRATEGIES
 from .findings import findings
 from .templating import TEMPLATES, fill
@@ -65,19 +66,20 @@ def _by_emotion(results: Sequence[Result]) -> list[Plot]:
     emotions = _in_order({name for result in results for name in result.summary.by_emotion}, EMOTIONS)
 
     def plot(stage: str) -> Plot:
-        return _plot(stage, results, emotions, lambda s, name: getattr(s.by_emotion.get(name), stage, None))
+        return _plot(stage, results, emotions, lambda r, e: getattr(r.summary.by_emotion.get(e), stage, None))
 
     # Not `overall`, which means one thing for a system that speaks and another for one that does not.
     return [found for found in map(plot, ("validity", "content", "delivery")) if found.rows]
 
 
 def _by_criterion(results: Sequence[Result]) -> list[Plot]:
+    def heard(result: Result, name: str) -> Estimate | None:
+        return estimate((item.group, getattr(item.delivery, name, None)) for item in result.items)
+
     plots = (
-        _plot("content", results, CONTENT_CRITERIA, lambda s, name: s.criteria.get(name)),
-        _plot(
-            "delivery", results, (*DELIVERY_CRITERIA, "expressiveness"), lambda s, name: s.criteria.get(name)
-        ),
-        _plot("the paper's scales, normalised", results, PAPER_SCALES, lambda s, name: s.paper.get(name)),
+        _plot("content", results, CONTENT_CRITERIA, lambda r, name: r.summary.criteria.get(name)),
+        _plot("delivery", results, (*DELIVERY_CRITERIA, "expressiveness"), heard),
+        _plot("the paper's scales, normalised", results, PAPER_SCALES, lambda r, s: r.summary.paper.get(s)),
     )
     return [plot for plot in plots if plot.rows]
 
@@ -86,9 +88,9 @@ def _plot(
     title: str,
     results: Sequence[Result],
     labels: Iterable[str],
-    pick: Callable[[Summary, str], Estimate | None],
+    pick: Callable[[Result, str], Estimate | None],
 ) -> Plot:
-    rows = {label: [(r, found) for r in results if (found := pick(r.summary, label))] for label in labels}
+    rows = {label: [(r, found) for r in results if (found := pick(r, label))] for label in labels}
     return Plot(title, {label: points for label, points in rows.items() if points})
 
 
