@@ -59,7 +59,7 @@ def test_a_run_that_moved_alone_finds_its_data_or_says_where_it_was(tmp_path):
     assert counts(score(run)) == (2, 0)
     (tmp_path / "data.jsonl").unlink()
     ran = aeq("score", run, "--out", tmp_path / "out")
-    assert (ran.status, "data.jsonl, is no longer there" in ran.err) == (2, True)
+    assert (ran.status, "data.jsonl, which is no longer there" in ran.err) == (2, True)
 
 
 def test_a_run_grows_and_never_shrinks(tmp_path):

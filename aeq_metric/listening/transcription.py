@@ -3,7 +3,6 @@
 from __future__ import annotations
 
 from collections.abc import Iterator
-from dataclasses import replace
 
 from aeq_bench_dataset.files.audio import Samples
 
@@ -15,7 +14,7 @@ from .whisper.decoding import Attempt, attempt, text_of
 from .whisper.window import window
 
 # Raised with every change that can alter a transcript, or which clips get one.
-METHOD = 6
+METHOD = 7
 # English runs at about 4 tokens a second once its pauses are shortened.
 USUAL_RATE = 4.0
 # Under this rate, with a few seconds allowed for a sigh or a laugh, Whisper may have skipped a sentence.
@@ -27,9 +26,10 @@ SHORTEST_CUT = 3.0
 # Whisper's own probability of no speech is nearly always under this for speech, and was over 0.35 for beeps,
 # music and bursts of noise. It can be as high for a single word, so the voice judge has the last say.
 DOUBT = 0.2
-# Whisper writes words for any babble, with a mean log-probability under this: -1.2 to -2.5 for speech played
-# backwards, and over -0.9 for English, German and Chinese. It can be as low for a word or two.
-WORDLESS, SURE_SECONDS = -1.05, 2.0
+# Whisper writes words for any babble, but cannot place its language: under 0.88 for speech played backwards,
+# and over 0.93 for English, German and Chinese. It then loops, or its tokens' mean log-probability is under
+# this. A word or two can fare as badly.
+SURE_LANGUAGE, WORDLESS, SURE_SECONDS = 0.9, -0.65, 2.0
 
 
 def recogniser() -> str:
@@ -39,19 +39,15 @@ def recogniser() -> str:
 
 def words_of(samples: Samples, voice: VoiceModel) -> str:
     """The transcript of finite 16 kHz samples; empty where they sound like speech and hold no words."""
-    parts = [part for passage in passages(samples) for part in _read(passage, None, voice)]
-    seconds = sum(length for _, length in parts)
-    if seconds > SURE_SECONDS and sum(one.confidence * length for one, length in parts) < WORDLESS * seconds:
-        return ""
-    return " ".join(text for one, _ in parts if (text := text_of(one.tokens)))
+    texts = (text_of(tokens) for passage in passages(samples) for tokens in _read(passage, None, voice))
+    return " ".join(text for text in texts if text)
 
 
-def _read(passage: Passage, language: int | None, voice: VoiceModel) -> Iterator[tuple[Attempt, float]]:
-    """What each part says, and its seconds.
-
-    A doubtful passage is read again in halves: a loop that was spoken is in both, Whisper's own is not.
-    """
+def _read(passage: Passage, language: int | None, voice: VoiceModel) -> Iterator[tuple[int, ...]]:
+    """A doubtful passage is read again in halves: a loop that was spoken is in both, Whisper's own is not."""
     found = attempt(window(passage.power), passage.seconds, language)
+    if _is_babble(found, passage.seconds):
+        return
     looped = not found.finished or _repeats(found.tokens)
     sparse = len(found.tokens) < SPARSE_RATE * (passage.seconds - SPARE_SECONDS)
     if (looped or sparse or found.no_speech > DOUBT) and voice.hear(passage.samples.ravel()).no_speech:
@@ -62,9 +58,12 @@ def _read(passage: Passage, language: int | None, voice: VoiceModel) -> Iterator
         return
     if looped:
         found = attempt(window(passage.power, whole=True), passage.seconds, found.language)
-    if not found.finished:
-        found = replace(found, tokens=_as_often_as_fits(found.tokens, passage.seconds))
-    yield found, passage.seconds
+    yield found.tokens if found.finished else _as_often_as_fits(found.tokens, passage.seconds)
+
+
+def _is_babble(found: Attempt, seconds: float) -> bool:
+    unsure = seconds > SURE_SECONDS and found.certainty < SURE_LANGUAGE
+    return unsure and (not found.finished or found.confidence < WORDLESS)
 
 
 def _repeats(tokens: tuple[int, ...]) -> bool:

@@ -36,6 +36,7 @@ class Attempt:
     language: int  # its token
     no_speech: float  # Whisper's probability that nobody speaks
     confidence: float = 0.0  # the mean log-probability of its tokens
+    certainty: float = 1.0  # the probability of the likeliest language
 
 
 def attempt(window: Window, seconds: float, language: int | None) -> Attempt:
@@ -44,6 +45,7 @@ def attempt(window: Window, seconds: float, language: int | None) -> Attempt:
     (logits,) = step(START)
     odds = np.exp(logits - logits.max())
     no_speech = float(odds[NO_SPEECH] / odds.sum())
+    certainty = float(odds[LANGUAGES].max() / odds[LANGUAGES].sum())
     # Told the wrong language, Whisper translates.
     language = language or _language(logits)
     most = _most_tokens(seconds, language)
@@ -58,17 +60,21 @@ def attempt(window: Window, seconds: float, language: int | None) -> Attempt:
         tokens.append(token)
         likelihood += float(logits[token] - _log_total(logits))
     text = tuple(token for token in tokens if token != END)
-    return Attempt(text, token == END, language, no_speech, likelihood / len(tokens))
+    return Attempt(text, token == END, language, no_speech, likelihood / len(tokens), certainty)
 
 
-def forced(window: Window, seconds: float, tokens: Sequence[int]) -> tuple[Floats, Floats]:
+def forced(
+    window: Window, seconds: float, tokens: Sequence[int], language: int = ENGLISH
+) -> tuple[Floats, Floats]:
     """In one pass, the log-probability of each token that there was time for, and of the end before and after each."""
-    step = engine().start(window, rough=True)
-    language = _language(step(START)[0])
-    tokens = list(tokens[: _most_tokens(seconds, language)])
-    logits = step(language, TRANSCRIBE, NO_TIMESTAMPS, *tokens)[2:, : END + 1]
+    given = list(tokens[: _most_tokens(seconds, language)])
+    logits = engine().start(window, rough=True)(START, language, TRANSCRIBE, NO_TIMESTAMPS, *given)
+    # Asking for the language first would cost every English reply a second pass.
+    if language == ENGLISH != _language(logits[0]):
+        return forced(window, seconds, tokens, _language(logits[0]))
+    logits = logits[3:, : END + 1]
     totals = _log_total(logits)
-    return logits[np.arange(len(tokens)), tokens] - totals[:-1], logits[:, END] - totals
+    return logits[np.arange(len(given)), given] - totals[:-1], logits[:, END] - totals
 
 
 def tokens_of(text: str) -> list[int]:
