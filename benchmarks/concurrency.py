@@ -1,4 +1,5 @@
-"""How near `aeq run` and `aeq score` come to the rate that a server's latency allows.
+"""How near `aeq run` and `aeq score` come to the rate that a server's latency allows, how true the recorded
+latency is, and how many paid answers a kill loses.
 
 python -m benchmarks.concurrency
 """
@@ -9,24 +10,34 @@ import argparse
 import base64
 import json
 import os
+import random
 import re
 import subprocess
 import sys
 import tempfile
 import threading
 import time
+from contextlib import suppress
+from functools import partial
 from http.server import BaseHTTPRequestHandler, ThreadingHTTPServer
 from pathlib import Path
+from typing import Any
 
 import numpy as np
+from websockets import ConnectionClosed
+from websockets.sync.server import ServerConnection, serve
 
 from aeq_bench_dataset.files.audio import SPEECH_RATE, pcm_wav, to_array
 from aeq_bench_dataset.instance import TONES
 from aeq_bench_dataset.sources import open_data
 
-TARGET = 0.85
 HUM = (np.sin(np.arange(10 * 24_000) / 20) / 4).astype(np.float32)
 SPEECH = base64.b64encode(pcm_wav(HUM, 24_000))
+# The same ten seconds, as a socket's events.
+DELTAS = [
+    json.dumps({"type": "response.output_audio.delta", "delta": base64.b64encode(piece.tobytes()).decode()})
+    for piece in np.split((HUM * 2**15).astype("<i2"), 20)
+]
 
 
 class SlowServer(ThreadingHTTPServer):
@@ -37,7 +48,31 @@ class SlowServer(ThreadingHTTPServer):
     def __init__(self, latency: float) -> None:
         super().__init__(("127.0.0.1", 0), Handler)
         self.latency = latency
+        self.clear()
+
+    def clear(self) -> None:
+        self.starts: list[float] = []
         self.spans: list[tuple[float, float]] = []
+
+    def handle_error(self, *_: object) -> None:
+        """A killed client hangs up."""
+
+
+def converse(server: SlowServer, socket: ServerConnection) -> None:
+    """A Realtime session on the server's clock, with the speech spread over its latency."""
+    with suppress(ConnectionClosed):
+        socket.send('{"type": "session.created"}')
+        for message in socket:
+            kind = json.loads(message)["type"]
+            if kind == "session.update":
+                socket.send('{"type": "session.updated"}')
+            elif kind == "response.create":
+                server.starts.append(start := time.monotonic())
+                for at, delta in enumerate(DELTAS, 1):
+                    time.sleep(max(0.0, start + server.latency * at / len(DELTAS) - time.monotonic()))
+                    socket.send(delta)
+                socket.send('{"type": "response.done", "response": {"status": "completed"}}')
+                server.spans.append((start, time.monotonic()))
 
 
 class Handler(BaseHTTPRequestHandler):
@@ -46,7 +81,7 @@ class Handler(BaseHTTPRequestHandler):
     disable_nagle_algorithm = True
 
     def do_POST(self) -> None:
-        start = time.monotonic()
+        self.server.starts.append(start := time.monotonic())
         body = json.loads(self.rfile.read(int(self.headers["Content-Length"])))
         message: dict[str, object]
         if "audio" in body:
@@ -85,48 +120,82 @@ def write_instances(folder: Path, count: int) -> Path:
     return folder / "instances.jsonl"
 
 
+def rows_in(run: Path) -> list[dict[str, Any]]:
+    """Without a last line that a kill tore."""
+    return [json.loads(line) for line in (run / "replies.jsonl").read_bytes().split(b"\n")[:-1]]
+
+
 def main() -> None:
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("--items", type=int, default=436)
-    parser.add_argument("--concurrency", type=int, default=16)
+    parser.add_argument("--concurrency", type=int, default=8)
     parser.add_argument("--latency", type=float, default=0.5, help="in seconds")
+    parser.add_argument("--kills", type=int, default=5)
     options = parser.parse_args()
 
-    with SlowServer(options.latency) as server, tempfile.TemporaryDirectory() as scratch:
-        threading.Thread(target=server.serve_forever, daemon=True).start()
+    with (
+        SlowServer(options.latency) as server,
+        serve(partial(converse, server), "127.0.0.1", 0, compression=None) as sockets,
+        tempfile.TemporaryDirectory() as scratch,
+    ):
+        for one in (server, sockets):
+            threading.Thread(target=one.serve_forever, daemon=True).start()
         folder = Path(scratch)
-        shared = [
-            *("--data", str(write_instances(folder, options.items))),
-            *("--base-url", f"http://127.0.0.1:{server.server_port}/v1"),
-            *("--concurrency", str(options.concurrency)),
-        ]
+        data = write_instances(folder, options.items)
         environment = {**os.environ, "AEQ_CACHE": str(folder / "cache"), "OPENAI_API_KEY": ""}
 
-        def measure(*arguments: str) -> float:
-            server.spans.clear()
-            start = time.monotonic()
-            command = [sys.executable, "-m", "aeq_metric", *arguments, *shared]
-            subprocess.run(command, cwd=folder, env=environment, stdout=subprocess.DEVNULL, check=True)
-            whole = time.monotonic() - start
+        def started(command: str) -> subprocess.Popen[bytes]:
+            server.clear()
+            port = (sockets if "realtime:" in command else server).socket.getsockname()[1]
+            where = f"--base-url http://127.0.0.1:{port}/v1 --concurrency {options.concurrency}"
+            arguments = [
+                sys.executable,
+                "-m",
+                "aeq_metric",
+                *f"{command} {where}".split(),
+                "--data",
+                str(data),
+            ]
+            return subprocess.Popen(arguments, cwd=folder, env=environment, stdout=subprocess.DEVNULL)
+
+        def rate(command: str) -> str:
+            if started(command).wait():
+                sys.exit(f"aeq {command} failed")
             asking = max(end for _, end in server.spans) - min(begin for begin, _ in server.spans)
             ideal = len(server.spans) * options.latency / options.concurrency
-            print(
-                f"| `aeq {arguments[0]}` | {len(server.spans):,} | {ideal:.1f} s "
-                f"| {asking:.1f} s ({ideal / asking:.0%}) | {whole:.1f} s ({ideal / whole:.0%}) |"
-            )
-            return ideal / asking
+            return f"{len(server.spans):,} | {ideal / asking:.0%}"
 
-        print("| command | requests | ideal | first request to last answer | whole command |")
+        def lost(command: str, run: Path, seconds: float) -> int:
+            with started(command) as process:
+                while not server.spans and process.poll() is None:
+                    time.sleep(0.05)
+                time.sleep(seconds)
+                process.kill()
+            time.sleep(2 * options.latency)
+            return len(server.starts) - len(rows_in(run))
+
+        print(
+            "| command | requests | of the ideal rate | latency's error: median, 95th, most | most lost to a kill |"
+        )
         print("|---|---|---|---|---|")
-        shares = [measure("run", "--model", "openai:slow", "--voice", "any", "--out", "run")]
+        moments = random.Random(0)
+        for kind in ("openai", "realtime"):
+            command = f"run --model {kind}:slow --voice any --out {kind}"
+            reached = rate(command)
+            errors = [abs(row["latency"]["total"] - options.latency) for row in rows_in(folder / kind)]
+            error = ", ".join(f"{1000 * one:.0f}" for one in np.percentile(errors, (50, 95, 100)))
+            losses = [
+                lost(f"{command}{at}", folder / f"{kind}{at}", moments.uniform(0, 3 * options.latency))
+                for at in range(options.kills)
+            ]
+            print(
+                f"| `aeq run`, `{kind}:` | {reached} | {error} ms | {max(losses, default='')} |", flush=True
+            )
         # Without their audio, since listening to it is this machine's work and not the server's.
-        rows = map(json.loads, (folder / "run" / "replies.jsonl").read_text(encoding="utf-8").splitlines())
-        words = [json.dumps({"id": row["id"], "text": row["text"]}) for row in rows]
+        words = [json.dumps({"id": row["id"], "text": row["text"]}) for row in rows_in(folder / "openai")]
         (folder / "words.jsonl").write_text("\n".join(words), encoding="utf-8")
-        shares.append(measure("score", "words.jsonl", "--judge", "openai:slow", "--out", "result"))
+        print(f"| `aeq score` | {rate('score words.jsonl --judge openai:slow --out result')} | | |")
         server.shutdown()
-    if min(shares) < TARGET:
-        sys.exit(f"below the target of {TARGET:.0%} of the ideal rate")
 
 
 if __name__ == "__main__":

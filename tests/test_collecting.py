@@ -216,6 +216,7 @@ def test_a_servers_own_options_are_sent_saved_and_part_of_what_is_resumed_or_cac
         (SPEC, "[1]", "JSON object"),
         (SPEC, '{"top_p": NaN}', "JSON object"),
         (SPEC, '{"messages": []}', "cannot set 'messages'"),
+        (SPEC, '{"n": 2}', "cannot set 'n'"),
         ("python:systems:chatty", '{"top_p": 1}', "behind a server"),
     ],
 )

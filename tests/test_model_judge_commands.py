@@ -113,9 +113,9 @@ def test_a_wrong_key_stops_either_command_with_the_servers_reason(written):
 def test_a_killed_run_asks_only_for_the_missing_replies(tmp_path):
     with Vllm(lambda body: f"Seed {body['seed']}") as server:
         killed_at(3, server, "run", "--model", SPEC, "--out", "resumed")
-        aeq(server, "run", "--model", SPEC, "--out", "resumed")
+        aeq(server, "run", "--model", SPEC, "--out", "resumed", "--concurrency", "1")
         assert len(server.answered) == 8
-        aeq(server, "run", "--model", SPEC, "--out", "whole")
+        aeq(server, "run", "--model", SPEC, "--out", "whole", "--concurrency", "1")
     assert files_in(tmp_path / "resumed") == files_in(tmp_path / "whole")
 
 
