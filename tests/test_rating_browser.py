@@ -8,6 +8,7 @@ from command_line import aeq, read_lines
 from made_results import MARKUP, hum, made_data, made_result
 from playwright.sync_api import expect
 
+from aeq_bench_dataset.history import Message
 from aeq_metric.results import save
 
 SYSTEMS = {"kestrel": "A kind reply.", "osprey": f"A rude reply. {MARKUP}"}
@@ -44,7 +45,7 @@ def chosen(page):
 
 
 def saved_systems(folder, reply):
-    data = made_data(3, audio=hum(300, 0.2))
+    data = made_data(3, audio=hum(300, 0.2), history=(Message("assistant", "How can I help?"),))
     for name, words in SYSTEMS.items():
         save(made_result(name, data, 0.123, delivery=0.123, audio=reply, words=words), folder / name)
     return [folder / name for name in SYSTEMS]
@@ -60,6 +61,7 @@ def test_no_way_of_leaving_a_reply_loses_a_grade_or_passes_one_unseen(chromium, 
     with launched(chromium) as browser, aeq_server(*command) as server, visit(browser, server.url) as page:
         begin(page, "Ann")
         at(page, "1 of 6")
+        expect(page.get_by_text("Assistant: How can I help?")).to_be_visible()
         page.keyboard.type("233\n")
         at(page, "2 of 6")
         page.keyboard.type("233")
@@ -78,6 +80,7 @@ def test_no_way_of_leaving_a_reply_loses_a_grade_or_passes_one_unseen(chromium, 
         page.reload()
         at(page, "3 of 6")
         expect(chosen(page)).to_have_text(["Valid", "Fair"])
+        expect(page.locator(".question.active")).to_have_attribute("aria-label", "delivery")
 
         page.get_by_label("Play each clip").uncheck()
         reply = page.locator('[data-audio="reply"]')

@@ -120,7 +120,7 @@ function draw(sameScene) {
   }
   answers = { ...task.answers };
   one(".questions").replaceChildren(...task.questions.map(question));
-  mark(0);
+  mark(task.questions.findIndex(({ name }) => !(name in answers)));
   window.scrollTo(0, 0);
   if (one('[name="autoplay"]').checked) play(sameScene || !task.userAudio ? reply : user, true);
 }
