@@ -29,6 +29,8 @@ THOUGHTS = [
     "<THINKING>Angry.</THINKING>{}",
     "<seed:think>Angry.</seed:think>{}",
     "[THINK]Angry.[/THINK]{}",
+    "<reason>Angry.</reason>{}",
+    "Thinking...\nAngry.\n...done thinking.\n\n{}",
     "◁think▷Angry.◁/think▷{}",
     "<|START_THINKING|>Angry.<|END_THINKING|>{}",
     "<|channel>thought\nAngry.<channel|>{}",
@@ -55,6 +57,8 @@ TEMPLATES = [
     f"<s>[INST] {CONTEXT} [/INST] {{}}",
     f"{SYSTEM}\n\n{CONTEXT}{{}}",
     "assistant\n{}",
+    f"System\n{SYSTEM}\nUser\n{CONTEXT}\nAssistant\n{{}}",
+    f"system {SYSTEM} user {CONTEXT} assistant {{}}",
 ]
 ENDINGS = [
     "<|im_end|>" + "<|endoftext|>" * 20,
@@ -128,6 +132,7 @@ def test_leftovers_around_and_inside_a_reply_go_together(raw, flags):
         "Each turn starts with <|im_start|>user and a new line.",
         "Try this:\nUser: My parcel is wet.\nAssistant: I am sorry.",
         "System: down again? Call them.",
+        "Thinking...\nYes, send it back.",
         "Talk to the shop\nassistant\ntoday.",
         "You are a saint for waiting. Ask the assistant\n\nfor a refund.",
         "Here is my response: send it back <3 <laugh> [sighs], as 2 < 3 > 1.",

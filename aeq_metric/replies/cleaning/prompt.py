@@ -21,12 +21,15 @@ _TOKENS = re.compile(
     re.IGNORECASE,
 )
 # Llama puts no line break before a role's name, and Granite none after it.
-_NAMES = re.compile(rf"^{_ROLE}(?:[ \t]*$|(?=[A-Z]))|(?<![ \t])(?:user|assistant)(?:\n\n|\Z)", re.MULTILINE)
+_NAMES = re.compile(
+    rf"^(?i:{_ROLE})[ \t]*$|^{_ROLE}(?=[A-Z])|(?<![ \t])(?:user|assistant)(?:\n\n|\Z)", re.MULTILINE
+)
 _LABELS = re.compile(
     rf"^(?:#+ )?(?i:system|user|human|assistant|AI) ?:|^#+ (?:Instruction|Input|Response):|\b{_ROLE.upper()}:",
     re.MULTILINE,
 )
 _SYSTEM_PROMPT = re.compile(r"You are (?:an?|the|\w+,) |A chat between |Below is an instruction")
+_FLATTENED = re.compile(r" (?:assistant|model)(?: |\Z)")
 _PADDING = re.compile(rf"(?:\s|{TOKEN})*")
 # A shorter context or utterance can be in a reply by chance.
 FEWEST_WORDS = 4
@@ -92,6 +95,9 @@ def _holds(text: str, asked: tuple[str, ...]) -> bool:
 def _after_context(text: str, bare: str, context: str) -> str:
     """Mistral's and Phi's templates are all special tokens: without them the reply runs on from the context."""
     before, found, after = bare.partition(context)
+    # A template whose line breaks became spaces, as in a tab-separated file.
+    if found and before.startswith(("system ", "user ")) and (header := _FLATTENED.search(after)):
+        return after[header.end() :]
     if not found or (before and not _SYSTEM_PROMPT.match(before)):
         return text
     # The context alone is an echo, and with a sentence after it a quotation.

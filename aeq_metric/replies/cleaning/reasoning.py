@@ -8,7 +8,7 @@ from functools import partial
 
 from .mentions import is_mentioned
 
-_TAG = r"(?:\w{1,12}:)?(?:think|thinking|thoughts?|reasoning|reflection|analysis|scratchpad|inner_monologue)"
+_TAG = r"(?:\w{1,12}:)?(?:think|thinking|thoughts?|reason(?:ing)?|reflection|analysis|scratchpad|inner_monologue)"
 _MARKERS = (
     (rf"<{_TAG}>", rf"</{_TAG}>"),  # Qwen, DeepSeek, GLM, EXAONE, Seed and most others
     (r"\[THINK\]", r"\[/THINK\]"),  # Mistral
@@ -18,6 +18,7 @@ _MARKERS = (
     (r"<\|channel\|>(?:analysis|commentary)", r"<\|channel\|>final"),  # gpt-oss
     (r"(?-i:\Aanalysis(?=[A-Z]))", "(?-i:assistantfinal)"),  # the same without its special tokens
     (r"<\|channel>thought|<unused94>thought", r"<channel\|>|<unused95>"),  # Gemma
+    (r"\AThinking\.\.\.\n(?=(?s:.*)\.\.\.done thinking)", r"(?<=\n)\.\.\.done thinking\."),  # Ollama
     (r"\AHere is my thought process:", ""),  # Granite
     (r"\AHere are my reasoning steps:", r"\[BEGIN FINAL RESPONSE\]"),  # Apriel
 )
