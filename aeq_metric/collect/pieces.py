@@ -35,7 +35,7 @@ class Pieces:
 
     def reply(self) -> Reply:
         if len(self._clips) < 2:
-            return Reply(self._text, *self._clips[:1])
+            return Reply(self._text, next(iter(self._clips), None))
         _, rate = self._clips[0].decode()
         return Reply(
             self._text, Clip.from_array(np.concatenate([c.samples(rate) for c in self._clips]), rate)

@@ -78,7 +78,8 @@ def collect(
         rows = processes.each(lambda: begin() if processes.leads else {})[0]
         left = [instance for instance in wanted.instances if instance.id not in rows]
         left.sort(key=lambda instance: key_of("order", sampling.seed, instance.id))
-        total, failures = len(wanted.instances), {}
+        total = len(wanted.instances)
+        failures: dict[str, str] = {}
         answered = resumed = total - len(left)
         progress("replies", answered, total)
 
