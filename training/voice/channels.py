@@ -6,6 +6,7 @@ import io
 
 import numpy as np
 import soundfile
+import soxr
 from numpy.random import Generator
 from scipy import signal
 
@@ -29,6 +30,14 @@ def rerecorded(samples: Samples, chance: Generator) -> Samples:
         if chance.random() < share:
             samples = effect(samples, chance)
     return levelled(samples.astype(np.float32))
+
+
+def transmitted(samples: Samples, chance: Generator) -> Samples:
+    """Through a telephone's band, a codec, or both."""
+    way = chance.integers(3)
+    if way < 2:
+        samples = soxr.resample(soxr.resample(samples, SPEECH_RATE, 8000), 8000, SPEECH_RATE)
+    return _opus(samples, chance) if way > 0 else samples
 
 
 def filtered(samples: Samples, hertz: np.ndarray, decibels: np.ndarray) -> Samples:

@@ -97,17 +97,7 @@ def _styled(samples: Samples, labels: Labels, chance: Generator) -> Made:
     same tools and stay calm, or the tools' own traces would come to mean a feeling.
     """
     tone = str(chance.choice(["amused", "angry", "neutral"], p=(0.42, 0.36, 0.22)))
-    shift, spread, tempo, effort = {
-        "amused": ((3, 7), (1.3, 1.9), (1.0, 1.15), (0, 4)),
-        "angry": ((1, 4), (0.9, 1.4), (1.05, 1.25), (9, 16)),
-        "neutral": ((-2, 1), (0.8, 1.1), (0.88, 1.05), (-5, 2)),
-    }[tone]
-    samples = manners.reshaped(
-        samples, tempo=chance.uniform(*tempo), spread=chance.uniform(*spread), shift=chance.uniform(*shift)
-    )
-    samples = channels.filtered(samples, np.array([300, 2000]), np.array([0, chance.uniform(*effort)]))
-    if tone == "angry":
-        samples = np.tanh(samples / samples.std() * chance.uniform(0.2, 0.8))
+    samples = manners.styled(samples, tone, chance)
     shares = tuple(STYLED * (name == tone) + (1 - STYLED) * (name == "neutral") for name in EMOTIONS)
     return samples, replace(labels, tone=shares, strength=None, tempo=None, spread=None)
 

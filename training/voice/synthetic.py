@@ -69,7 +69,7 @@ def piper(name: str, seed: int) -> Callable[[str], Clip]:
     return say
 
 
-def recordings(data_dir: Path, folder: Path, actors_lines: list[str]) -> list[Recording]:
+def recordings(data_dir: Path, folder: Path, actors_lines: list[str], share: float = 1.0) -> list[Recording]:
     """Made once and kept in `folder`. Some say the actors' lines, lest a new sentence mean a calm voice."""
     chance = random.Random(0)
     pools = (*_texts(data_dir), actors_lines)
@@ -79,7 +79,8 @@ def recordings(data_dir: Path, folder: Path, actors_lines: list[str]) -> list[Re
     for speaker, count in voices.items():
         engine, name = speaker.split("/")
         texts = [chance.choice(pool) for pool in chance.choices(pools, (4, 4, 1, 2), k=count)]
-        paths = [folder / engine / name / f"{at}.wav" for at in range(count)]
+        texts = texts[: round(share * count)]
+        paths = [folder / engine / name / f"{at}.wav" for at in range(len(texts))]
         if not paths[-1].exists():
             paths[0].parent.mkdir(parents=True, exist_ok=True)
             say = piper(name, seed=0) if engine == "piper" else _espeak(name)

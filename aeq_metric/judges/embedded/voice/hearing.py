@@ -49,7 +49,7 @@ def hear(samples: Samples) -> Hearing:
         return Hearing(seconds, "the audio holds NaN or infinite samples")
     if samples.min() == samples.max():
         return Hearing(seconds, "the audio is silent")
-    analysis = analyse(_without_silent_ends(samples)) if seconds >= MIN_SECONDS else None
+    analysis = analyse(without_silent_ends(samples)) if seconds >= MIN_SECONDS else None
     if analysis is None:
         return Hearing(seconds, "the audio is not speech: no sound in it lasts as long as a syllable")
 
@@ -84,7 +84,7 @@ def hear(samples: Samples) -> Hearing:
     )
 
 
-def _without_silent_ends(samples: Samples) -> Samples:
+def without_silent_ends(samples: Samples) -> Samples:
     """Cut to the sample, so that the frames fall on the same sounds however much silence there was."""
     sizes = np.abs(samples)
     audible = sizes >= sizes.max() * SILENCE
