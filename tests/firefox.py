@@ -51,7 +51,9 @@ class Page:
         find = f"[...document.querySelectorAll({json.dumps(selector)})].find((it) => {test})"
         shared = until(
             lambda: self._evaluate(find).get("sharedId"),
-            lambda: f"no {selector} with {test} in: {self._evaluate('document.body.innerText')['value'][:2000]}",
+            lambda: (
+                f"no {selector} with {test} in: {self._evaluate('document.body.innerText')['value'][:2000]}"
+            ),
         )
         return {"sharedId": shared}
 

@@ -24,7 +24,7 @@ class Finding:
 
 
 def findings(results: Sequence[Result], comparison: Comparison) -> list[Finding]:
-    found = []
+    found: list[Finding] = []
     for board in comparison.boards:
         members = [place.result for place in board.places]
         found += _standing(members, comparison.differences, alone=len(comparison.boards) == 1)
@@ -84,7 +84,8 @@ def _gap(best: str, gaps: dict[str, Difference], alike: bool) -> Finding:
 
 def _swap_test(kind: str, what: str, results: Sequence[Result]) -> Iterator[Finding]:
     tests: dict[str, SwapTest] = {r.name: test for r in results if (test := getattr(r.summary, kind))}
-    sentences, verdicts = [], {test.verdict for test in tests.values()}
+    sentences: list[str] = []
+    verdicts = {test.verdict for test in tests.values()}
     for verdict, one, several in (
         ("adapts", "{} follows {}.", "{} follow {}."),
         ("adapts the wrong way", "{} goes against {}.", "{} go against {}."),
