@@ -1,0 +1,148 @@
+"""Fits the top layer. The data are few, so both halves are linear and strongly regularised."""
+
+from __future__ import annotations
+
+from collections import Counter
+from collections.abc import Collection, Sequence
+
+import numpy as np
+from numpy.typing import NDArray
+from scipy.optimize import minimize
+from scipy.special import expit, softmax
+
+from aeq_bench_dataset.instance import EMOTIONS
+from aeq_metric.judges.embedded.voice import top
+from aeq_metric.listening.acoustics.spectrum import Floats
+
+from .readings import ACTED, Reading
+
+Array = NDArray[np.float64]
+
+# How much each kind of clip counts, in all, towards the tones, and the penalty on the correction's size.
+TONE_PARTS = {"acted": 1.0, "emotional": 0.7, "calm": 0.5, "synthesised": 0.3, "caricature": 0.1}
+TONE_PENALTY = 2e-3
+# A synthesiser may not sound as it was asked to. A clip's loss levels off below this probability.
+MISLABELLED = 0.02
+# How much a clip rated on each question counts towards each output. The first question sets the scale.
+QUESTIONS = {
+    "liveliness": {"assistant": 1.0, "expressive": 1.0, "prosody": 0.4, "arousal": 0.4, "spontaneity": 0.3},
+    "naturalness": {"prosody": 1.0, "expressive": 0.4, "assistant": 0.4, "spontaneity": 0.3},
+}
+RATING_PENALTY = 1.0
+# How much it counts that a clip through another channel, and a woman beside a man, must be rated alike.
+CHANNEL_WEIGHT, SEX_WEIGHT = 3.0, 30.0
+
+
+def fit(readings: Sequence[Reading], heads: str, without: Collection[str] = ()) -> dict[str, Floats]:
+    """Over the set of `heads` so named, and `without` some families or corpora."""
+    kept = [one for one in readings if not {one.clip.family, one.clip.corpus} & set(without)]
+    states = np.concatenate([one.summaries[:, : top.STATES] for one in kept])
+    layer = {"mean": states.mean(axis=0), "deviation": states.std(axis=0) + 1e-3}
+    layer = {name: values.astype(np.float16) for name, values in layer.items()}
+    inputs = [top.inputs(one.summaries, one.outputs[heads], layer) for one in kept]
+    means = np.array([windows.mean(axis=0) for windows in inputs])
+    weight = [*_tones(kept, inputs), *(_rating(kept, means, QUESTIONS[name]) for name in top.RATINGS)]
+    return layer | {"weight": np.array(weight, np.float16)}
+
+
+def _scales(tones: float, strength: float, constant: float) -> Floats:
+    """Of the inputs. The larger one is, the less its weight is penalised; all the states together are 1."""
+    scales = [top.STATES**-0.5] * top.STATES + [tones] * len(EMOTIONS) + [strength, constant]
+    return np.array(scales, np.float32)
+
+
+def _part(reading: Reading) -> str:
+    if reading.clip.corpus in ACTED:
+        return "acted"
+    if reading.clip.corpus in ("piper", "espeak"):
+        return "caricature" if reading.copy in EMOTIONS else "synthesised"
+    return "calm" if "neutral" in reading.clip.tones else "emotional"
+
+
+def _tones(readings: Sequence[Reading], inputs: Sequence[Floats]) -> Array:
+    """Softmax regression on windows, starting from the heads' logits. A label may allow several tones."""
+    known = [(one, windows) for one, windows in zip(readings, inputs, strict=True) if one.clip.tones]
+    labels = [(one.copy,) if one.copy in EMOTIONS else one.clip.tones for one, _ in known]
+    parts = np.array([_part(one) for one, _ in known])
+    # A source with many clips of a tone counts for more, but not in proportion.
+    cells = [
+        (one.clip.corpus if one.clip.corpus in ACTED else one.clip.family, label)
+        for (one, _), label in zip(known, labels, strict=True)
+    ]
+    sizes = Counter(cells)
+    counts = np.array([sizes[cell] ** -0.7 for cell in cells])
+    for part, total in TONE_PARTS.items():
+        counts[parts == part] *= total / counts[parts == part].sum()
+
+    lengths = [len(windows) for _, windows in known]
+    counts = np.repeat(counts / lengths, lengths)
+    allowed = np.repeat([[tone in label for tone in EMOTIONS] for label in labels], lengths, axis=0)
+    rows, scales = np.concatenate([windows for _, windows in known]), _scales(0.1, 0.0, 1.0)
+    logits = rows[:, top.STATES : top.STATES + len(EMOTIONS)].copy()
+    rows *= scales
+
+    def loss(flat: Array) -> tuple[float, Array]:
+        weight = flat.reshape(len(EMOTIONS), -1)
+        chances = softmax(logits + rows @ weight.T.astype(np.float32), axis=1)
+        right = (chances * allowed).sum(axis=1, keepdims=True)
+        slopes = chances * (right - allowed) / (right + MISLABELLED) * counts[:, None]
+        missed = -counts @ np.log(right[:, 0] + MISLABELLED)
+        gradient = slopes.T.astype(np.float32) @ rows + TONE_PENALTY * weight
+        return missed + TONE_PENALTY / 2 * flat @ flat, gradient.ravel()
+
+    start = np.zeros(len(EMOTIONS) * len(scales))
+    found = minimize(loss, start, jac=True, method="L-BFGS-B", options={"maxiter": 40})
+    return np.asarray(found.x.reshape(len(EMOTIONS), -1) * scales)
+
+
+def _rating(readings: Sequence[Reading], means: Floats, questions: dict[str, float]) -> Array:
+    """Ridge regression on standardised ratings, then a logistic curve to the first question's own scale."""
+    rated = [at for at, one in enumerate(readings) if one.clip.question in questions]
+    plain = {readings[at].clip.name: at for at in rated if readings[at].copy == "plain"}
+    clips = [readings[at].clip for at in plain.values()]
+    asked, ratings = np.array([one.question for one in clips]), np.array([one.rating for one in clips])
+    standard = np.array(
+        [(one.rating - (own := ratings[asked == one.question]).mean()) / own.std() for one in clips]
+    )
+
+    copies = [at for at in rated if readings[at].copy != "plain"]
+    changes = means[copies] - means[[plain[readings[at].clip.name] for at in copies]]
+    gaps = _women_less_men(readings, means)
+    scales = _scales(0.0, 8.0, 0.0)
+    rows = np.concatenate([means[list(plain.values())], changes, gaps]) * scales
+    counts = [questions[one] for one in asked] + [CHANNEL_WEIGHT] * len(changes) + [SEX_WEIGHT] * len(gaps)
+    targets = np.pad(standard, (0, len(rows) - len(clips)))
+    kernel = (rows @ rows.T).astype(np.float64)
+    # Each question has its own intercept.
+    kernel[: len(clips), : len(clips)] += 100 * (asked[:, None] == asked)
+    inverse = np.linalg.inv(kernel + np.diag(RATING_PENALTY / np.array(counts)))
+    duals = inverse @ targets
+
+    # The curve is fitted on what the regression says of a system, or a lone clip, that it has not seen.
+    first = np.flatnonzero(asked == next(iter(questions)))
+    groups = np.array([clips[at].family or clips[at].name for at in first])
+    unseen = np.zeros(len(first))
+    for group in set(groups):
+        own = first[groups == group]
+        unseen[groups == group] = targets[own] - np.linalg.solve(inverse[np.ix_(own, own)], duals[own])
+    # Assistants were rated from 1 to 3. Prosody was rated from 1 to 5, but 73 of its 75 clips got 1 to 3.
+    slope, offset = _curve(unseen, ((ratings[first] - 1) / 2).clip(0, 1))
+    weight = slope * (duals @ rows) * scales
+    weight[-1] = offset + slope * 100 * duals[first].sum()
+    return np.asarray(weight)
+
+
+def _women_less_men(readings: Sequence[Reading], means: Floats) -> Floats:
+    """For each acted corpus and tone."""
+    cells: dict[tuple[str, ...], dict[str, list[Floats]]] = {}
+    for one, mean in zip(readings, means, strict=True):
+        if one.clip.corpus in ACTED:
+            by_sex = cells.setdefault((one.clip.corpus, *one.clip.tones), {"female": [], "male": []})
+            by_sex[one.clip.row["sex"]].append(mean)
+    return np.array(
+        [np.mean(cell["female"], axis=0) - np.mean(cell["male"], axis=0) for cell in cells.values()]
+    )
+
+
+def _curve(values: Array, shares: Array) -> Array:
+    return np.asarray(minimize(lambda p: ((expit(p[0] * values + p[1]) - shares) ** 2).sum(), (1.0, 0.0)).x)
