@@ -74,7 +74,7 @@ class Columns:
 
 def _labels(cells: Iterable[tuple[Any, Any]], rest: str) -> dict[str, str]:
     """The cells that hold one word, number or date, as text. Token ids, arrays and the like are no labels."""
-    labels = {}
+    labels: dict[str, str] = {}
     for header, value in cells:
         if header == rest and isinstance(value, Mapping):
             labels |= _labels(value.items(), rest)

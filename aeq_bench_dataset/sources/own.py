@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import unicodedata
 import warnings
 from collections.abc import Mapping, Sequence
 from dataclasses import replace
@@ -117,11 +118,12 @@ def data_of(instances: Sequence[Instance]) -> Data:
 def _warn_of_lookalike_groups(instances: Sequence[Instance]) -> None:
     spellings: dict[str, dict[str, None]] = {}
     for group in (one.group for one in instances if one.group != one.id):
-        spellings.setdefault(" ".join(group.casefold().split()), {})[group] = None
+        plain = " ".join(unicodedata.normalize("NFKC", group).casefold().split()).rstrip(".")
+        spellings.setdefault(plain, {})[group] = None
     if alike := [" and ".join(map(repr, found)) for found in spellings.values() if len(found) > 1]:
         warnings.warn(
             f"the groups {'; '.join(alike[:GROUPS_SHOWN])}{'; …' if alike[GROUPS_SHOWN:] else ''} differ only "
-            "in case or spaces and are kept apart, so the tone test does not pair their rows; "
+            "in case, spaces or a full stop and are kept apart, so the tone test does not pair their rows; "
             "spell them alike if they are one",
             stacklevel=3,
         )
