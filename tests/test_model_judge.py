@@ -333,7 +333,6 @@ def test_a_text_only_judge_leaves_delivery_to_the_embedded_one():
         ({"judges": ("gpt-4o",)}, "use embedded, openai:MODEL or hf:"),
         ({"judges": (SPEC, SPEC)}, "named twice"),
         ({"delivery": (f"{SPEC},text-only",)}, "judged by ear"),
-        ({"judges": (f"{SPEC},text-only",), "fine_delivery": True}, "a model that hears"),
     ],
 )
 def test_judges_that_cannot_do_the_job_are_refused_at_the_start(options, message):

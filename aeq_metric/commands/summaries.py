@@ -96,6 +96,8 @@ def _stage_rows(summary: Summary) -> Iterator[tuple[str, ...]]:
             yield from (
                 row(f"  {criterion}", summary.criteria[criterion]) for criterion in _CRITERIA.get(name, ())
             )
+    if expressiveness := summary.criteria.get("expressiveness"):
+        yield row("expressiveness", expressiveness)
     yield from (row(f"paper's {scale}", estimate, scale) for scale, estimate in summary.paper.items())
 
 

@@ -67,7 +67,7 @@ def choose_judge(options: JudgeOptions, cache: Cache) -> ByStage:
         if spec == EMBEDDED:
             from .embedded.judge import EmbeddedJudge
 
-            return EmbeddedJudge(cache)
+            return EmbeddedJudge(cache, fine_delivery=options.fine_delivery)
         if not spec.startswith(("openai:", "hf:")):
             raise InputError(
                 f"unknown judge {spec!r}; use {EMBEDDED}, openai:MODEL or hf:REPO_OR_FOLDER, or python:module:name"
@@ -109,8 +109,8 @@ def choose_judge(options: JudgeOptions, cache: Cache) -> ByStage:
         return tuple(named) or able(stage, tuple(options.judges)) or (EMBEDDED,)
 
     listeners = seated("delivery", options.delivery)
-    if listeners == (EMBEDDED,) and (options.examples or options.fine_delivery):
-        raise InputError("example clips and the five-point scale need a model that hears to judge delivery")
+    if listeners == (EMBEDDED,) and options.examples:
+        raise InputError("example clips need a model that hears to judge delivery")
     if options.fine_delivery:
         warnings.warn(FINE_DELIVERY_WARNING, stacklevel=2)
 

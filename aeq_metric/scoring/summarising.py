@@ -53,7 +53,7 @@ def summarise(
             criterion: estimate((i.group, getattr(getattr(i, stage), criterion, None)) for i in items)
             for stage, criteria in (
                 ("content", rubric.CONTENT_CRITERIA),
-                ("delivery", rubric.DELIVERY_CRITERIA),
+                ("delivery", (*rubric.DELIVERY_CRITERIA, "expressiveness")),
             )
             for criterion in criteria
         },

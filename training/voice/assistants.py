@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 from collections.abc import Iterator
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 from pathlib import Path
 from typing import Any
 
@@ -57,7 +57,14 @@ def rated_assistants(data_dir: Path) -> list[Spoken]:
 
 
 def rated_clips(data_dir: Path) -> list[Spoken]:
-    return [_spoken("expressiveness", row, (), row["dimension"]) for row in _rows(data_dir, "expressiveness")]
+    """Who speaks is not known. Those rated for prosody are dealt to the folds, to set that rating's scale."""
+    clips = [
+        _spoken("expressiveness", row, (), row["dimension"]) for row in _rows(data_dir, "expressiveness")
+    ]
+    return [
+        replace(one, family=FOLDS[at % len(FOLDS)][0]) if one.question == "prosody" else one
+        for at, one in enumerate(clips)
+    ]
 
 
 def best_worst(data_dir: Path) -> list[Spoken]:

@@ -25,11 +25,11 @@ Verdict = TypeVar("Verdict")
 
 class EmbeddedJudge:
     name = "embedded"
-    # The paper's other scales for one reply have no data to fit or check them on.
-    scales = ("naturalness",)
 
-    def __init__(self, cache: Cache) -> None:
+    def __init__(self, cache: Cache, *, fine_delivery: bool = False) -> None:
         self._cache = cache
+        # The paper's other scales for one reply have no data to fit or check them on.
+        self.scales = ("naturalness", "fine_delivery") if fine_delivery else ("naturalness",)
 
     @cached_property
     def revision(self) -> str:
@@ -57,6 +57,8 @@ class EmbeddedJudge:
         return self._once("discrimination", Mark, groups, lambda g: list(map(_read, g)), words.discrimination)
 
     def mark(self, scale: str, cases: Sequence[Case]) -> Iterator[Mark]:
+        if scale == "fine_delivery":
+            return map(voice.fine_delivery, self.delivery(cases))
         return self._once(scale, Mark, cases, _read, words.naturalness)
 
     def _once(

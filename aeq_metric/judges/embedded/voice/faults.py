@@ -24,7 +24,10 @@ RUSHED, DRAGGED = Ramp(0.1, 0.42), Ramp(-0.19, -0.52)  # log of the pace against
 FLAT = Ramp(2.5, 0.7)  # pitch range, in semitones
 WIDE = Ramp(11.5, 19)  # the same
 EXAGGERATED = Ramp(1.35, 2.2)  # how many times wider than natural the melody seems
-LONG_PAUSE, MUCH_PAUSE = Ramp(0.85, 1.8), Ramp(0.2, 0.44)  # seconds, and share of the reply
+LONG_PAUSE = Ramp(1.1, 3.0)  # seconds
+# Shares of the reply: all its pauses, and their part beyond a usual one. Real assistants with short sentences
+# pause for a third of the time.
+MUCH_PAUSE, MUCH_WAITING = Ramp(0.33, 0.55), Ramp(0.03, 0.2)
 NOISE = Ramp(0.05, 0.5)  # share of the sound that is not speech
 # One window reads less surely than the mean of many, so it is allowed this much more (a log ratio),
 # and a fault in it alone counts for this part of a fault throughout.
@@ -62,7 +65,11 @@ def faults(measures: Mapping[str, float], haste: float, room: float) -> Faults:
         monotone = worse(FLAT(measures["pitch_range"]), FLAT(measures["pitch_range_low"]))
         overacted = any_of(overacted, WIDE(measures["pitch_range"]))
     phrase = min(1.0, measures["spoken_seconds"] / PHRASE) ** 2
-    gaps = max(LONG_PAUSE(measures["longest_pause"]), MUCH_PAUSE(measures["pause_share"]))
+    gaps = max(
+        LONG_PAUSE(measures["longest_pause"]),
+        MUCH_PAUSE(measures["pause_share"]),
+        MUCH_WAITING(measures["long_pause_share"]),
+    )
     return Faults(
         rushed=rushed * max(phrase, float(measures["syllable_rate"] > 6)),
         dragged=dragged * phrase,

@@ -33,9 +33,13 @@ INPUT_LIMIT = 6.0
 
 @cache
 def shipped() -> Weights:
+    return load(FILE)
+
+
+def load(path: Path) -> Weights:
     from safetensors.torch import load_file
 
-    return {name: tensor.float() for name, tensor in load_file(FILE).items()}
+    return {name: tensor.float() for name, tensor in load_file(path).items()}
 
 
 def read(windows: Sequence[Features], weights: Weights) -> dict[str, Floats]:

@@ -14,11 +14,11 @@ from ....listening.acoustics.analysis import Analysis, analyse
 from ....listening.acoustics.melody import melody
 from ....listening.acoustics.spectrum import FRAME_RATE, Floats
 from ....listening.hearing import Hearing
-from . import encoder, heads
-from .features import features
+from . import encoder, heads, top
+from .features import Features, features
 
 # Raise it with any change in this package that can move a value.
-LOGIC_VERSION = 3
+LOGIC_VERSION = 4
 # Windows encoded before the heads read them, which bounds the memory that a long clip takes.
 GROUP = 8
 # Of the peak: 60 dB down.
@@ -28,15 +28,14 @@ MIN_SECONDS = 0.1
 # A clip holds speech if this share of its windows seems to, or any one beyond doubt (a logit).
 # One doubtful window in minutes of noise is not enough.
 SPEECH_SHARE, SURELY_SPEECH = 0.25, 4.0
-# The heads lean to neutral, as the listeners whose votes they learnt do. With this taken off its logit,
-# each tone is named about as often as it was acted by the speakers left out for choosing.
-NEUTRAL_LEAN = 0.4
+# Seconds. Real assistants stop for about this long between sentences.
+USUAL_PAUSE = 0.6
 DECIMALS = 4
 
 
 @cache
 def revision() -> str:
-    weights = hashlib.sha256(heads.FILE.read_bytes()).hexdigest()
+    weights = hashlib.sha256(heads.FILE.read_bytes() + top.FILE.read_bytes()).hexdigest()
     return f"whisper-base@{encoder.REVISION[:8]}+heads@{weights[:8]}+v{LOGIC_VERSION}"
 
 
@@ -54,17 +53,13 @@ def hear(samples: Samples) -> Hearing:
         return Hearing(seconds, "the audio is not speech: no sound in it lasts as long as a syllable")
 
     windows = analysis.timing.windows()
-    groups = [
-        heads.read(features(analysis, windows[at : at + GROUP]), heads.shipped())
-        for at in range(0, len(windows), GROUP)
-    ]
+    groups = [_read(features(analysis, windows[at : at + GROUP])) for at in range(0, len(windows), GROUP)]
     outputs = {name: np.concatenate([group[name] for group in groups]) for name in groups[0]}
     spoken = outputs["speech"] > 0
     if spoken.mean() < SPEECH_SHARE and outputs["speech"].max() < SURELY_SPEECH:
         return Hearing(seconds, "the audio is not speech: it sounds like noise, a hum or tones")
 
     outputs = {name: values[spoken] for name, values in outputs.items()}
-    outputs["neutral"] -= NEUTRAL_LEAN
     odds = np.exp(np.array([outputs[tone] for tone in EMOTIONS], np.float64))
     tones = dict(zip(EMOTIONS, odds / odds.sum(axis=0), strict=True))
     measures = {
@@ -92,12 +87,18 @@ def without_silent_ends(samples: Samples) -> Samples:
     return np.pad(kept, SPEECH_RATE // 10, mode="edge")
 
 
+def _read(windows: list[Features]) -> dict[str, Floats]:
+    summaries = np.array([window.summary for window in windows])
+    return top.read(summaries, heads.read(windows, heads.shipped()), top.shipped())
+
+
 def _pauses(analysis: Analysis) -> dict[str, float]:
     pauses = analysis.timing.pauses
     return {
         "pauses": len(pauses),
         "longest_pause": pauses.max(initial=0),
         "pause_share": pauses.sum() / analysis.timing.seconds,
+        "long_pause_share": (pauses - USUAL_PAUSE).clip(0).sum() / analysis.timing.seconds,
     }
 
 
@@ -113,4 +114,5 @@ def _manner(outputs: dict[str, Floats]) -> dict[str, float]:
         "exaggeration_peak": np.exp(outputs["spread"].max()),
         "strength": strength.mean(),
         "strength_peak": strength.max(),
+        **{name: 1 / (1 + np.exp(-outputs[name].mean())) for name in top.RATINGS},
     }
