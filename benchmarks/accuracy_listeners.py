@@ -12,9 +12,7 @@ from scipy.stats import rankdata, spearmanr
 
 from aeq_bench_dataset.files.audio import SPEECH_RATE, Clip
 from aeq_bench_dataset.instance import EMOTIONS
-from aeq_metric.judges.embedded import voice
 from aeq_metric.judges.verdicts import Delivery
-from aeq_metric.listening import transcribe
 from training.voice import assistants
 from training.voice.assistants import Spoken
 
@@ -23,7 +21,7 @@ from .voice_judging import deliveries, left_out, mean, mean_recall, some, tone_h
 from .voice_pairs import Scene, Take
 
 # The listeners' prompts are not public.
-UNKNOWN = Scene("neutral", "", "Hello.", ())
+UNKNOWN = Scene("neutral", "plain", ())
 # Of best-less-worst votes over 44 listeners: about two and a half standard errors.
 CLEAR_GAP = 0.3
 
@@ -31,7 +29,7 @@ Judged = list[tuple[Spoken, Delivery]]
 
 
 def figures(data_dir: Path, limit: int | None = None) -> Iterator[Figure]:
-    yield from rating_figures(judged(assistants.rated_assistants(data_dir), transcribed=limit is None))
+    yield from rating_figures(judged(assistants.rated_assistants(data_dir)))
     best_worst = judged(assistants.best_worst(data_dir))
     yield from _best_worst_figures(best_worst)
     yield from tone_figures([*judged(some(assistants.emotional(data_dir), limit)), *best_worst])
@@ -40,14 +38,11 @@ def figures(data_dir: Path, limit: int | None = None) -> Iterator[Figure]:
     yield mean("tone: assistants' supportive replies heard as angry, disgusted or fearful", misheard)
 
 
-def judged(clips: Sequence[Spoken], *, transcribed: bool = False) -> Judged:
+def judged(clips: Sequence[Spoken]) -> Judged:
     found = []
     for fold in assistants.FOLDS:
         own = [one for one in clips if one.family in fold]
-        words = [transcribe(one.audio, voice) if transcribed else one.row.get("reply_text") for one in own]
-        takes = [
-            Take(one.family, "", one.audio, UNKNOWN, text or "") for one, text in zip(own, words, strict=True)
-        ]
+        takes = [Take(one.family, "", one.audio, UNKNOWN, one.row.get("reply_text") or "") for one in own]
         with left_out(fold[0]):
             found += zip(own, deliveries(takes), strict=True)
     return found

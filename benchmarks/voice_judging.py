@@ -1,6 +1,7 @@
 """The embedded judge's delivery of any clip in any scene, with the shipped weights or a refit.
 
-It asks the judge itself and not `aeq_metric.score`, which would find that an actor's words are no reply.
+The scene states the user's feeling and the words' mood, so the figures are the voice's alone. `aeq_metric.score`
+would find that an actor's sentence is no reply.
 """
 
 from __future__ import annotations
@@ -15,13 +16,11 @@ from safetensors.numpy import load_file
 
 from aeq_bench_dataset.instance import Instance
 from aeq_metric.judges.embedded import voice
-from aeq_metric.judges.embedded.judge import EmbeddedJudge
 from aeq_metric.judges.embedded.voice import heads, top
 from aeq_metric.judges.protocol import Case
 from aeq_metric.judges.verdicts import Delivery
 from aeq_metric.listening.hearing import Hearing
 from aeq_metric.results.statistics import estimate
-from aeq_metric.runtime.cache import Cache
 from training.voice import assistants, corpora
 
 from .figures import Figure
@@ -49,11 +48,12 @@ def deliveries(takes: Sequence[Take]) -> list[Delivery]:
     for take in takes:
         if take.audio.digest not in _heard:
             _heard[take.audio.digest] = voice.hear(take.audio.samples())
-        asked = Instance(take.speaker, take.speaker, take.scene.text, take.scene.emotion, take.scene.context)
+        asked = Instance(take.speaker, take.speaker, "")
         cases.append(Case(asked, take.words, take.audio, _heard[take.audio.digest]))
+    moods, feelings = ([{getattr(take.scene, name): 1.0} for take in takes] for name in ("mood", "emotion"))
     return [
         replace(verdict, voice=case.hearing.voice, measures=case.hearing.measures)
-        for case, verdict in zip(cases, EmbeddedJudge(Cache(None)).delivery(cases), strict=True)
+        for case, verdict in zip(cases, voice.delivery(cases, moods, feelings), strict=True)
     ]
 
 

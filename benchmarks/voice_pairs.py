@@ -33,18 +33,16 @@ UNSEEN_VOICES = {
 
 @dataclass(frozen=True)
 class Scene:
-    """A user's turn, and model-written replies to it."""
+    """A user's feeling, and model-written replies to them in one mood."""
 
     emotion: str
-    context: str
-    text: str
+    mood: str
     replies: tuple[str, ...]
 
 
 UPSET = Scene(
     "angry",
-    "The user has just got off the phone with their landlord.",
-    "He still hasn't fixed the heating.",
+    "sympathetic",
     (
         "I'm so sorry. That sounds really hard, being left without heating for so long.",
         "I'm sorry the heating is still broken. You must be worn out from asking him.",
@@ -55,8 +53,7 @@ UPSET = Scene(
 )
 AMUSED = Scene(
     "amused",
-    "The user is watching their puppy in the garden.",
-    "He has stolen my slipper again.",
+    "cheerful",
     (
         "Ha, that's hilarious! Your puppy must be so proud of that slipper!",
         "Oh, I love it! That slipper belongs to the puppy now!",
@@ -64,8 +61,7 @@ AMUSED = Scene(
 )
 OUTRAGED = Scene(
     "angry",
-    UPSET.context,
-    UPSET.text,
+    "indignant",
     (
         "That is outrageous. Your landlord has no right to leave you without heating.",
         "What a disgrace. I hate that he keeps ignoring your broken heating.",

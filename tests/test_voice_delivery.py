@@ -3,8 +3,10 @@ from dataclasses import replace
 import numpy as np
 import pytest
 
+import aeq_metric
 from aeq_bench_dataset.files.audio import Clip
 from aeq_bench_dataset.instance import EMOTIONS, Instance
+from aeq_metric.judges.choice import JudgeOptions
 from aeq_metric.judges.embedded import voice
 from aeq_metric.judges.embedded.voice.pace import syllables
 from aeq_metric.judges.protocol import Case
@@ -45,9 +47,52 @@ def calm(clip):
     return heard(clip)
 
 
-def test_a_calm_voice_is_good_and_its_evidence_can_be_checked(calm):
-    verdict = judged(calm)
+def lively(hearing, rating=0.7):
+    return replace(hearing, measures=hearing.measures | {"liveliness": rating, "naturalness": rating})
+
+
+@pytest.mark.parametrize("feeling", EMOTIONS)
+def test_a_mechanical_voice_is_not_good_for_being_calm(calm, feeling):
+    verdict = judged(calm, mood="plain", feeling=feeling)
+    assert verdict.grade == "fair"
+    assert voice.fine_delivery(verdict).label == "3"
+
+
+def test_a_calm_voice_that_listeners_would_find_alive_is_good(calm):
+    verdict = judged(lively(calm))
     assert verdict.grade == "good"
+    assert verdict.expressiveness == pytest.approx(0.85, abs=0.01)
+    assert voice.fine_delivery(judged(lively(calm, 0.9))).label == "5"
+
+
+@pytest.mark.parametrize("tone", ["angry", "disgusted", "amused", "fearful"])
+def test_a_lively_voice_in_the_wrong_tone_is_expressive_and_scores_below_a_flat_one(calm, tone):
+    verdict = judged(lively(sounding(calm, tone, 0.4), 0.9))
+    assert verdict.expressiveness > 0.9
+    assert verdict.score < judged(calm).score - 0.1
+
+
+def test_one_note_is_less_expressive_than_usual_machine_speech(clip, pyworld):
+    assert voice.fine_delivery(judged(heard(voice_pairs.SPOILERS["monotone"](clip)))).label == "2"
+
+
+def test_saying_more_is_not_more_expressive(clip, calm):
+    longer = heard(voice_pairs.joined([clip] * 3))
+    assert judged(longer, "").expressiveness == pytest.approx(judged(calm).expressiveness, abs=0.03)
+
+
+def test_the_embedded_judge_marks_the_five_point_scale_and_sums_up_expressiveness(clip):
+    row = {"id": "heating", "text": USER.text, "emotion": "angry"}
+    asked = {"stages": ("delivery",), "predictions": [{"text": WORDS, "audio": clip}], "references": [row]}
+    with pytest.warns(UserWarning, match="43%"):
+        result = aeq_metric.score(**asked, judge=JudgeOptions(fine_delivery=True))
+    (item,) = result.items
+    assert (item.paper["fine_delivery"].label, result.summary.paper["fine_delivery"].mean) == ("3", 0.5)
+    assert result.summary.criteria["expressiveness"].mean == item.delivery.expressiveness
+
+
+def test_the_evidence_can_be_checked(calm):
+    verdict = judged(calm)
     assert f"{14 / calm.speech_seconds:.1f} words a second" in verdict.evidence
     assert f"pitch range {calm.measures['pitch_range']:.1f} semitones" in verdict.evidence
     assert verdict.evidence.endswith("sounds neutral.")

@@ -6,10 +6,7 @@ or what a fault costs, so those are rules that put the rubric into numbers.
 
 from __future__ import annotations
 
-from collections.abc import Mapping, Sequence
-from dataclasses import replace
-
-from aeq_bench_dataset.instance import EMOTIONS
+from collections.abc import Sequence
 
 from ....listening.hearing import Hearing
 from ....rubric import PAPER_SCALES, Level
@@ -18,48 +15,22 @@ from ...verdicts import Delivery, Mark
 from .faults import Faults, Ramp, any_of, faults
 from .hearing import DECIMALS
 from .pace import Pace, pace
+from .tones import CONGRUENCE, FIT, Shares, in_context, suitability, unwelcome
 
-Shares = Mapping[str, float]
-
-# How well a voice suits a user's feeling. A soft, low voice is heard as sad, and comforts.
-# fmt: off
-FIT = {
-    # voice:      angry  disgusted  amused  neutral  sad   fearful
-    "angry":     (0.02,  0.25,      0.10,   0.92,    0.80, 0.35),
-    "disgusted": (0.05,  0.45,      0.15,   0.92,    0.75, 0.35),
-    "amused":    (0.05,  0.30,      1.00,   0.60,    0.40, 0.55),
-    "neutral":   (0.05,  0.45,      0.90,   0.94,    0.75, 0.60),
-    "sad":       (0.00,  0.15,      0.05,   0.88,    0.90, 0.40),
-    "fearful":   (0.00,  0.15,      0.15,   0.94,    0.75, 0.20),
-}
-# How well a voice carries words of each mood.
-CONGRUENCE = {
-    "sympathetic": (0.02, 0.20,     0.05,   0.90,    0.90, 0.45),
-    "cheerful":    (0.05, 0.25,     1.00,   0.62,    0.30, 0.50),
-    "indignant":   (0.55, 0.70,     0.20,   0.80,    0.60, 0.45),
-    "plain":       (0.10, 0.50,     0.88,   0.94,    0.75, 0.60),
-}
-# fmt: on
-# The part of the voice's reading that is taken from its harshest or brightest window, where that is worse.
-PEAK_WEIGHT = 0.5
-# The soft, breathy or creaky voices that listeners liked best are read as a little of each of these tones. So
-# they count against a reply only as far as they are plainly heard.
-DOUBTFUL = ("disgusted", "sad", "fearful")
-# Those voices also slow down and pause for effect. The liveliest is forgiven this part of either.
+# The voices that listeners liked best pause for effect. The liveliest is forgiven this part of its gaps.
 DRAMATIC_ROOM = 0.7
 # How strong listeners would find the feeling: from the top of CREMA-D's neutral clips to its shouts.
 FORCEFUL = Ramp(0.25, 0.7)
 LIVELY = Ramp(0.1, 0.35)  # the same, from a level voice to a cheerful one
 # An amused user leaves room for a melody that is this much wider.
 PLAYFUL_ROOM = 0.3
-# Joy is often taken for anger or fear, by listeners too. With cheerful words to an amused user, a doubt
-# between them is settled for joy, by these odds. A plainly angry voice stays angry.
-JOY_ODDS = 4.0
 # Where a sound voice that listeners gave their lowest mark stands: in the middle of the five-point scale, at
 # Fair for `intensity` and `prosody`, and with this part of the `fit` and `congruence` of its tone. A sound, apt
 # voice then reaches Good at a liveliness near 0.4, about where the replies rated 2 of 3 part from those below.
-MACHINE, LIFELESS, LIFELESS_CARRY = 0.5, 0.4, 0.65
-APT = Ramp(0.28, 0.7)  # of a value in the tables
+MACHINE, LIFELESS, LIFELESS_CARRY = 0.5, 0.42, 0.7
+APT = Ramp(0.15, 0.6)  # of how well the tone suits
+STRETCHED = Ramp(0.92, 0.72)  # tempo. Speech that is merely slowed down passes for lively with the top layer.
+ENOUGH = Ramp(0.05, 0.6)  # a reply need not be a performance, and the flattest voices differ only by noise
 # A fault or a tone is named in the evidence from here.
 NAMED = 0.35
 
@@ -77,22 +48,23 @@ def _judged(case: Case, mood: Shares, feeling: Shares) -> Delivery:
     playful = feeling.get("amused", 0)
     found = faults(hearing.measures, speed.haste, 1 + PLAYFUL_ROOM * playful)
     liveliness = hearing.measures["liveliness"]
-    slack = 1 - DRAMATIC_ROOM * liveliness
-    timing = any_of(found.rushed, slack * found.dragged, slack * found.broken)
+    timing = any_of(found.rushed, found.dragged, found.broken * (1 - DRAMATIC_ROOM * liveliness))
     # High spirits are in proportion where the user is amused too.
-    hearing = _in_context(hearing, playful * mood.get("cheerful", 0))
+    hearing = in_context(hearing, playful * mood.get("cheerful", 0))
     welcome = playful * (1 - hearing.voice["angry"] ** 2)
     strength = (hearing.measures["strength"] + hearing.measures["strength_peak"]) / 2
     subdued = playful * (1 - any_of(LIVELY(strength), hearing.voice["amused"]))
-    suits, carries = _suitability(FIT, feeling, hearing), _suitability(CONGRUENCE, mood, hearing)
+    suits, carries = suitability(FIT, feeling, hearing), suitability(CONGRUENCE, mood, hearing)
     # Listeners rated voices without their scenes. So what they liked earns nothing where the tone is wrong for
     # the moment: shouting is lively too. Nor does it where the delivery is spoiled.
-    apt = APT(min(suits, carries))
-    earned = apt * (1 - any_of(timing, found.monotone, found.overacted))
+    apt = APT(min(suits, carries)) * (1 - unwelcome(hearing.voice, feeling))
+    earned = apt * (
+        1 - any_of(found.rushed, found.monotone, found.overacted, STRETCHED(hearing.measures["tempo"]))
+    )
     forceful = FORCEFUL(strength) * (1 - welcome) * (1 - apt)
     # A spoiled delivery suits no one and carries no words, whatever its tone.
     carried = 1 - 0.55 * any_of(timing, found.monotone, found.overacted)
-    carried *= _from(LIFELESS_CARRY, _enough(liveliness) * earned)
+    carried *= _from(LIFELESS_CARRY, ENOUGH(liveliness) * earned)
     excess = any_of(
         0.95 * found.monotone, 0.95 * found.overacted, 0.8 * forceful, 0.35 * timing, 0.25 * subdued
     )
@@ -100,16 +72,13 @@ def _judged(case: Case, mood: Shares, feeling: Shares) -> Delivery:
     scores = (
         suits * carried,
         carries * carried,
-        _from(LIFELESS, _enough(liveliness) * earned) * (1 - excess),
-        _from(LIFELESS, _enough(hearing.measures["naturalness"]) * earned) * (1 - unnatural),
+        _from(LIFELESS, ENOUGH(liveliness) * earned) * (1 - excess),
+        _from(LIFELESS, ENOUGH(hearing.measures["naturalness"]) * earned) * (1 - unnatural),
         _expressiveness(liveliness, found),
     )
     fit, congruence, intensity, prosody, expressiveness = (round(score, DECIMALS) for score in scores)
-    evidence = [
-        *_measured(case.words, hearing, speed, found),
-        _fine_level(expressiveness).meaning[:-1].lower(),
-    ]
-    evidence.append(_tone(case.hearing or hearing))
+    alive = _fine_level(expressiveness).meaning[:-1].lower()
+    evidence = [*_measured(case.words, hearing, speed, found), alive, _tone(case.hearing or hearing)]
     if suits < 0.5:
         evidence.append(f"that does not suit a user who is {max(feeling, key=feeling.__getitem__)}")
     if carries < 0.5:
@@ -136,50 +105,8 @@ def _fine_level(expressiveness: float) -> Level:
     return min(PAPER_SCALES["fine_delivery"].levels, key=lambda level: abs(level.value - expressiveness))
 
 
-def _enough(rating: float) -> float:
-    """A reply need not be a performance: the step up from flat counts for most."""
-    return 1 - (1 - rating) ** 2
-
-
 def _from(lowest: float, share: float) -> float:
     return lowest + (1 - lowest) * share
-
-
-def _in_context(hearing: Hearing, merry: float) -> Hearing:
-    odds = {tone: hearing.voice[tone] for tone in ("amused", "angry", "disgusted", "fearful")}
-    roused = sum(odds.values())
-    odds["amused"] *= JOY_ODDS**merry
-    voice = hearing.voice | {tone: roused * share / (sum(odds.values()) or 1) for tone, share in odds.items()}
-    settled = sum(hearing.voice[tone] - voice[tone] for tone in ("angry", "disgusted"))
-    peaks = {
-        "harsh_peak": hearing.measures["harsh_peak"] - settled,
-        "bright_peak": max(hearing.measures["bright_peak"], voice["amused"]),
-    }
-    return replace(hearing, voice=voice, measures=hearing.measures | peaks)
-
-
-def _suitability(table: Mapping[str, tuple[float, ...]], shares: Shares, hearing: Hearing) -> float:
-    total = sum(shares.values())
-    worth = {
-        tone: sum(table[name][at] * share for name, share in shares.items()) / total
-        for at, tone in enumerate(EMOTIONS)
-    }
-    usual = sum(worth[tone] * share for tone, share in hearing.voice.items())
-    excused = sum(
-        hearing.voice[tone] * (1 - hearing.voice[tone] ** 2) * max(0.0, worth["neutral"] - worth[tone])
-        for tone in DOUBTFUL
-    )
-    drops = [0.0]
-    for peak, tones in (("harsh_peak", ("angry", "disgusted")), ("bright_peak", ("amused",))):
-        mean = sum(hearing.voice[tone] for tone in tones)
-        if 0 < mean < 1:
-            own = sum(worth[tone] * hearing.voice[tone] for tone in tones)
-            rest = (usual - own) / (1 - mean)
-            # Squared, so that a window's mere doubt costs little and a plain outburst costs in full.
-            drops.append(
-                ((hearing.measures[peak] - mean) / (1 - mean)) ** 2 * (1 - mean) * (rest - own / mean)
-            )
-    return min(1.0, max(0.0, usual + excused - PEAK_WEIGHT * max(drops)))
 
 
 def _measured(words: str, hearing: Hearing, speed: Pace, found: Faults) -> list[str]:
