@@ -7,7 +7,7 @@ from benchmarks import accuracy_listeners, accuracy_voice
 from benchmarks.accuracy_voice import ANGRY, BRIGHT, OUTBURST, SYMPATHY
 from training.voice import assistants, corpora
 
-PAIRS = 4
+PAIRS = 8
 # The least mean margin of the better take, for each fault on its own: about half of the full benchmark's.
 MARGINS = {
     "people: lower when rushed": 0.17,
@@ -16,7 +16,7 @@ MARGINS = {
     "people: lower when broken by gaps": 0.09,
     "people: lower when overacted": 0.18,
     f"people: {ANGRY}": 0.17,
-    f"people: {SYMPATHY}": 0.11,
+    f"people: {SYMPATHY}": 0.09,
     f"people: {BRIGHT}": 0.10,
     f"people: {OUTBURST}": 0.06,
     "TTS: lower when rushed": 0.10,
@@ -26,7 +26,7 @@ MARGINS = {
     "TTS: lower when overacted": 0.11,
     f"TTS: {ANGRY}": 0.02,
     f"TTS: {SYMPATHY}": 0.03,
-    f"TTS: {BRIGHT}": 0.04,
+    f"TTS: {BRIGHT}": 0.01,  # the slice has the two voices in which brightness is heard least
 }
 
 

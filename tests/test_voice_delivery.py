@@ -1,12 +1,14 @@
 from dataclasses import replace
+from pathlib import Path
 
 import numpy as np
 import pytest
+from command_line import aeq
 
 import aeq_metric
 from aeq_bench_dataset.files.audio import Clip
 from aeq_bench_dataset.instance import EMOTIONS, Instance
-from aeq_metric.judges.choice import JudgeOptions
+from aeq_metric import results
 from aeq_metric.judges.embedded import voice
 from aeq_metric.judges.embedded.voice.pace import syllables
 from aeq_metric.judges.protocol import Case
@@ -81,14 +83,18 @@ def test_saying_more_is_not_more_expressive(clip, calm):
     assert judged(longer, "").expressiveness == pytest.approx(judged(calm).expressiveness, abs=0.03)
 
 
-def test_the_embedded_judge_marks_the_five_point_scale_and_sums_up_expressiveness(clip):
-    row = {"id": "heating", "text": USER.text, "emotion": "angry"}
-    asked = {"stages": ("delivery",), "predictions": [{"text": WORDS, "audio": clip}], "references": [row]}
-    with pytest.warns(UserWarning, match="43%"):
-        result = aeq_metric.score(**asked, judge=JudgeOptions(fine_delivery=True))
-    (item,) = result.items
-    assert (item.paper["fine_delivery"].label, result.summary.paper["fine_delivery"].mean) == ("3", 0.5)
-    assert result.summary.criteria["expressiveness"].mean == item.delivery.expressiveness
+def test_the_embedded_judge_marks_the_five_point_scale_and_sums_up_expressiveness(tmp_path):
+    replies = Path(aeq_metric.path()) / "demo" / "attentive"
+    flags = ("--data", "sample", "--sample", 4, "--fine-delivery", "--out", tmp_path)
+    ran = aeq("score", replies, *flags)
+    assert (ran.status, "expressiveness" in ran.out) == (0, True), ran.err
+    result = results.load(tmp_path)
+    spoken = [item for item in result.items if item.delivery]
+    assert spoken
+    for item in spoken:
+        assert item.paper["fine_delivery"].value == round(4 * item.delivery.expressiveness) / 4
+    mean = np.mean([item.delivery.expressiveness for item in spoken])
+    assert result.summary.criteria["expressiveness"].mean == pytest.approx(mean)
 
 
 def test_the_evidence_can_be_checked(calm):
@@ -114,7 +120,9 @@ def test_the_recording_does_not_move_the_score(clip, calm, channel):
 @pytest.mark.parametrize("fault", ["rushed", "monotone"])
 def test_a_bad_last_stretch_of_a_long_reply_is_not_averaged_away(clip, fault, pyworld):
     bad = voice_pairs.SPOILERS[fault](clip)
-    steady, spoiled = (judged(heard(voice_pairs.joined([clip] * 7 + [end] * 2)), "") for end in (clip, bad))
+    steady, spoiled = (
+        judged(lively(heard(voice_pairs.joined([clip] * 7 + [end] * 2))), "") for end in (clip, bad)
+    )
     assert spoiled.score < steady.score - 0.1
 
 
@@ -139,7 +147,7 @@ def test_a_short_text_does_not_hide_a_rushed_voice(clip, calm):
 
 
 def test_one_word_is_not_called_dragged_or_monotone(ffmpeg):
-    assert judged(heard(voice_pairs.flite("Okay", "slt")), "Okay.", "plain", "neutral").prosody > 0.6
+    assert judged(lively(heard(voice_pairs.flite("Okay", "slt"))), "Okay.", "plain", "neutral").prosody > 0.6
 
 
 @pytest.mark.parametrize("feeling", EMOTIONS)
@@ -151,7 +159,7 @@ def test_a_harsh_voice_scores_low_whatever_is_said_to_whom(calm, mood, feeling):
 
 
 def test_a_bright_voice_jars_with_sympathy_and_suits_an_amused_user(calm):
-    bright, gentle = sounding(calm, "amused", 0.4), sounding(calm, "neutral")
+    bright, gentle = sounding(lively(calm), "amused", 0.4), sounding(lively(calm), "neutral")
     assert judged(bright).congruence < 0.25 < 0.75 < judged(gentle).congruence
     assert "jars with sympathetic words" in judged(bright).evidence
     cheer = {"mood": "cheerful", "feeling": "amused"}
