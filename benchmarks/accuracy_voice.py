@@ -189,7 +189,7 @@ def _of_each(actors: list[Recording], tone: str) -> list[Recording]:
 
 def _recall(what: str, clips: list[Recording], tones: Collection[str]) -> Figure:
     judged = zip(clips, deliveries([made.acted(clip, UPSET) for clip in clips]), strict=True)
-    hits = [(clip.speaker, clip.tone, float(tone_heard(d, tones) == clip.tone)) for clip, d in judged]
+    hits = [(clip.speaker, str(clip.tone), float(tone_heard(d, tones) == clip.tone)) for clip, d in judged]
     return mean_recall(what, hits, baseline=f"{1 / len(tones):.2f} (always neutral)")
 
 

@@ -51,10 +51,10 @@ def deliveries(takes: Sequence[Take]) -> list[Delivery]:
         asked = Instance(take.speaker, take.speaker, "")
         cases.append(Case(asked, take.words, take.audio, _heard[take.audio.digest]))
     moods, feelings = ([{getattr(take.scene, name): 1.0} for take in takes] for name in ("mood", "emotion"))
-    return [
-        replace(verdict, voice=case.hearing.voice, measures=case.hearing.measures)
-        for case, verdict in zip(cases, voice.delivery(cases, moods, feelings), strict=True)
-    ]
+    judged = zip(
+        voice.delivery(cases, moods, feelings), (_heard[take.audio.digest] for take in takes), strict=True
+    )
+    return [replace(verdict, voice=heard.voice, measures=heard.measures) for verdict, heard in judged]
 
 
 def some(things: list, limit: int | None) -> list:

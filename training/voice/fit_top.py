@@ -143,10 +143,10 @@ def _borrowed(known: Sequence[tuple[Reading, Floats]]) -> tuple[Floats, NDArray[
     families, cells = list(calm.values()), list(acted)
     rows, tones = [], []
     for at in range(BORROWED):
-        (corpus, tone), windows = cells[at % len(cells)], families[chance.integers(len(families))]
+        (corpus, tone), voice = cells[at % len(cells)], families[chance.integers(len(families))]
         actors = [acted[corpus, tone][one] for one in chance.integers(len(acted[corpus, tone]), size=4)]
         departure = np.mean(actors, axis=0) - neutral[corpus]
-        rows.append(windows[chance.integers(len(windows))] + chance.uniform(*BORROWED_WAY) * departure)
+        rows.append(voice[chance.integers(len(voice))] + chance.uniform(*BORROWED_WAY) * departure)
         tones.append(tone)
     return np.array(rows, np.float32), np.array(tones)
 
