@@ -39,7 +39,7 @@ def figures(data_dir: Path, limit: int | None = None) -> Iterator[Figure]:
 
 
 def judged(clips: Sequence[Spoken]) -> Judged:
-    found = []
+    found: Judged = []
     for fold in assistants.FOLDS:
         own = [one for one in clips if one.family in fold]
         takes = [Take(one.family, "", one.audio, UNKNOWN, one.row.get("reply_text") or "") for one in own]
@@ -72,10 +72,8 @@ def rating_figures(found: Judged) -> Iterator[Figure]:
         for one, d in found
     ]
     known = np.column_stack([rankdata(others, axis=0), np.ones(len(found))])
-    rest = [
-        ranks - known @ np.linalg.lstsq(known, ranks)[0] for ranks in (rankdata(alive), rankdata(ratings))
-    ]
-    yield _spearman("the same by clip, with length, bandwidth and pitch held equal", *rest, systems)
+    ours, theirs = (one - known @ np.linalg.lstsq(known, one)[0] for one in map(rankdata, (alive, ratings)))
+    yield _spearman("the same by clip, with length, bandwidth and pitch held equal", ours, theirs, systems)
     yield _spearman("delivery score against those ratings, by clip", scores, ratings, systems)
 
     good = np.array([d.grade == "good" for _, d in found])
