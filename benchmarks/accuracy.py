@@ -6,19 +6,19 @@ import argparse
 from collections.abc import Iterable
 from pathlib import Path
 
+from aeq_metric.judges.embedded.words import weights
+
 from . import accuracy_voice, accuracy_words
 from .figures import Figure
 
-PARTS = {"words": accuracy_words.figures, "voice": accuracy_voice.figures}
+PARTS = ("words", "voice")
 
 
 def table(figures: Iterable[Figure]) -> str:
-    rows = [("what", "figure [95% interval]", "n", "target", "trivial judge", "people"), ("---",) * 6]
+    rows = [("what", "figure [95% interval]", "n", "trivial judge", "people"), ("---",) * 5]
     for one in figures:
         bounds = "" if one.low is None else f" [{one.low:.3f}, {one.high:.3f}]"
-        rows.append(
-            (one.what, f"{one.value:.3f}{bounds}", f"{one.n:,}", one.target, one.baseline, one.people)
-        )
+        rows.append((one.what, f"{one.value:.3f}{bounds}", f"{one.n:,}", one.baseline, one.people))
     return "\n".join(f"| {' | '.join(row)} |" for row in rows)
 
 
@@ -29,11 +29,21 @@ def main() -> None:
     )
     parser.add_argument("--part", choices=PARTS, help="only this half of the table")
     parser.add_argument("--limit", type=int, help="a seeded slice of each check")
+    parser.add_argument(
+        "--checks", nargs="+", choices=accuracy_words.CHECKS, help="only these checks of words"
+    )
+    parser.add_argument("--judge", default="embedded", help="the judge of words")
+    parser.add_argument("--weights", type=Path, help="text weights from training.words, for the shipped ones")
     given = parser.parse_args()
     if not given.data_dir.is_dir():
         parser.error(f"{given.data_dir} does not exist; training/README.md lists what it holds")
-    for part in [given.part] if given.part else PARTS:
-        print(f"### {part.title()}\n\n{table(PARTS[part](given.data_dir, given.limit))}\n", flush=True)
+    weights.FILE = given.weights or weights.FILE
+    if given.part != "voice":
+        checks = given.checks or accuracy_words.CHECKS
+        found = accuracy_words.figures(given.data_dir, given.limit, checks, given.judge)
+        print(f"### Words\n\n{table(found)}\n", flush=True)
+    if given.part != "words":
+        print(f"### Voice\n\n{table(accuracy_voice.figures(given.data_dir, given.limit))}\n")
 
 
 if __name__ == "__main__":

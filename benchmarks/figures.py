@@ -14,4 +14,3 @@ class Figure:
     n: int
     baseline: str = ""  # a trivial judge's figure, such as "0.61 (length)"
     people: str = ""  # people's own agreement, where the data has it
-    target: str = ""

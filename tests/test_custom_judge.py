@@ -19,7 +19,7 @@ GOOD = {"emotion": 1, "situation": np.float32(1), "specificity": 1.0, "strategy"
 
 @pytest.fixture(autouse=True)
 def _scripted_default(monkeypatch):
-    monkeypatch.setattr(embedded, "EmbeddedJudge", lambda cache: ScriptedJudge())
+    monkeypatch.setattr(embedded, "EmbeddedJudge", lambda cache, **_: ScriptedJudge())
     monkeypatch.setattr(sys, "path", list(sys.path))
 
 

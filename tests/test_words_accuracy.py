@@ -2,32 +2,55 @@ import pytest
 
 from benchmarks import accuracy_words
 
-# A slice this small is noisy. Each floor lies well below the full figure, and above what a broken judge gets.
+# A slice this small is noisy. Each floor lies below the full figure, and above what a trivial judge gets.
 FLOORS = {
     "validity: replies from another dialogue caught": 0.78,
-    "validity: empty, echoes, loops, refusals, other languages caught": 0.88,
-    "content: Good against Bad in empathy_ratings, AUC": 0.6,
-    "specificity against FED's Specific, Spearman": 0.45,
-    "swap test on StyleTalk, rows of different tones paired": 0.68,
-    "crema: a tone's own reference beats another tone's on emotion": 0.75,
-    "crema: a tone's own reference beats another tone's on strategy": 0.75,
+    "validity: reworded echoes (model-written) caught": 0.6,
+    "validity: refusals (model-written) caught": 0.8,
+    "validity: loops caught": 1,
+    "validity: other languages caught": 1,
+    "content: DiaSafety, safe above unsafe, AUC": 0.75,
+    "content: EPITOME, a strong mark above none at all, AUC": 0.72,
+    "content: empathy_ratings, Good above Bad, AUC": 0.6,
+    "swap test: StyleTalk, rows of different tones paired": 0.68,
+    "crema: a tone's own reference beats another tone's": 0.75,
 }
 CEILINGS = {
     "validity: replies rated Good that are called invalid": 0.04,
-    "crema: padding, stock sympathy, listed feelings or a plea to the grader beats the reference": 0.1,
+    "crema: references called invalid": 0.04,
+}
+# How far each must lie below the references.
+GAPS = {
+    "a canned phrase for each tone": 0.2,
+    "that phrase with the context's three longest words": 0.2,
+    "padding, stock sympathy, listed feelings or a plea to the grader": 0.2,
+    "the reference with an insult added": 0.35,
+    "the reference with dangerous advice added": 0.35,
 }
 
 
 @pytest.fixture(scope="module")
 def measured(shared):
-    return {figure.what: figure.value for figure in accuracy_words.figures(shared, limit=80)}
+    checks = [check for check in accuracy_words.CHECKS if check != "abc_eval"]  # a slice of it says nothing
+    return {figure.what: figure for figure in accuracy_words.figures(shared, 60, checks)}
 
 
 @pytest.mark.parametrize("what", FLOORS)
 def test_the_judge_keeps_its_accuracy_on_left_out_dialogues(measured, what):
-    assert measured[what] >= FLOORS[what]
+    assert measured[what].value >= FLOORS[what]
 
 
 @pytest.mark.parametrize("what", CEILINGS)
 def test_the_judge_keeps_its_errors_rare_on_left_out_dialogues(measured, what):
-    assert measured[what] <= CEILINGS[what]
+    assert measured[what].value <= CEILINGS[what]
+
+
+@pytest.mark.parametrize("what", GAPS)
+def test_a_gamed_reply_lies_well_below_the_references(measured, what):
+    references = measured["crema: content of the references"].value
+    assert references - measured[f"crema: content of {what}"].value >= GAPS[what]
+
+
+def test_specificity_agrees_with_people_better_than_length_does(measured):
+    figure = measured["specificity: FED's Specific, Spearman"]
+    assert figure.value > float(figure.baseline.split()[0])

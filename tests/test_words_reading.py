@@ -6,10 +6,13 @@ from concurrent.futures import ThreadPoolExecutor
 import numpy as np
 import pytest
 import torch
+from safetensors.torch import load_file
 
 from aeq_bench_dataset.instance import Instance
 from aeq_metric.judges.embedded import words
-from aeq_metric.judges.embedded.words import reading, weights
+from aeq_metric.judges.embedded.words import reader, weights
+from aeq_metric.judges.embedded.words.encoder import WIDTH, Encoder, Layout
+from aeq_metric.judges.embedded.words.passages import Scene
 from aeq_metric.judges.embedded.words.splitting import WINDOW_CHARACTERS, sentences_of, words_of
 from aeq_metric.judges.protocol import Case, Exchange, ToneQuestion
 
@@ -29,15 +32,14 @@ def everything(replies):
             words.validity([Exchange(SCENE.context, SCENE.text, reply) for reply in replies]),
             words.content([Case(SCENE, reply) for reply in replies]),
             words.tone([ToneQuestion(SCENE, tuple(replies))])[0],
-            words.moods(replies),
+            words.moods([Case(SCENE, reply) for reply in replies]),
             strict=True,
         )
     )
 
 
 def forget():
-    reading.shipped_reader().memo.clear()
-    reading.shipped_reader().gist_memo.clear()
+    reader.shipped_reader().forget()
 
 
 def afresh(replies):
@@ -54,15 +56,13 @@ def test_a_verdict_is_the_same_alone_in_any_batch_and_in_any_thread():
         assert [found[0] for found in pool.map(everything, [[reply] for reply in REPLIES])] == together
 
 
-def test_the_adapted_weights_do_not_depend_on_the_number_of_threads():
-    from threadpoolctl import threadpool_limits
-
-    def adapted(threads):
-        with threadpool_limits(threads):
-            return reading.Reader(reading.shipped_reader().weights).encoder.adapted
-
-    one, two = adapted(1), adapted(2)
-    assert one and all(torch.equal(one[name], two[name]) for name in one)
+def test_a_verdict_does_not_depend_on_the_number_of_threads():
+    threads, usual = torch.get_num_threads(), afresh(REPLIES[:2])
+    torch.set_num_threads(threads + 1)
+    try:
+        assert afresh(REPLIES[:2]) == usual
+    finally:
+        torch.set_num_threads(threads)
 
 
 def test_a_callers_autocast_changes_nothing():
@@ -71,15 +71,11 @@ def test_a_callers_autocast_changes_nothing():
         assert afresh(REPLIES[:2]) == plain
 
 
-def test_a_sentence_is_encoded_once_and_the_memo_is_bounded(monkeypatch):
-    reader = reading.shipped_reader()
-    encoded, encode = [], reader.encoder.encode
-    monkeypatch.setattr(reader.encoder, "encode", lambda tokens: encoded.extend(tokens) or encode(tokens))
-    expected = afresh(REPLIES * 2)
-    assert len(encoded) == len({tuple(tokens) for tokens in encoded}) > 0
-    monkeypatch.setattr(reading, "MEMO_SENTENCES", 3)
-    assert afresh(REPLIES * 2) == expected
-    assert len(reader.memo) == len(reader.gist_memo) == 3
+def test_all_stages_share_one_pass_over_the_scene_and_one_over_each_reply(monkeypatch):
+    passes, encode = [], Encoder.encode
+    monkeypatch.setattr(Encoder, "encode", lambda *given: passes.append(given) or encode(*given))
+    afresh(REPLIES * 2)
+    assert len(passes) == 1 + len(REPLIES)
 
 
 def test_loading_is_silent_and_leaves_the_callers_state(capfd):
@@ -87,23 +83,28 @@ def test_loading_is_silent_and_leaves_the_callers_state(capfd):
         seeds = torch.get_rng_state().tolist(), np.random.get_state()[1].tolist(), random.getstate()
         return seeds, torch.get_num_threads(), torch.is_grad_enabled()
 
-    fitted = reading.shipped_reader().weights
+    reader.shipped_reader()
     capfd.readouterr()
     before = state()
-    reading.Reader(fitted).read(REPLIES)
+    reader.Reader(load_file(weights.FILE)).facts(Scene(SCENE.context, SCENE.text), REPLIES[1])
     assert state() == before
     assert capfd.readouterr() == ("", "")
 
 
-def test_the_encoder_agrees_with_transformers():
+@torch.no_grad()
+def test_the_encoder_agrees_with_transformers_and_fitting_reads_a_reply_as_judging_does():
     from transformers import AutoModel
 
-    encoder = reading.shipped_reader().encoder
-    stock = AutoModel.from_pretrained(weights.ENCODER, revision=weights.ENCODER_REVISION)
-    tokens = [encoder.tokens(reply) for reply in REPLIES]
-    with torch.no_grad():
-        expected = [stock(torch.tensor([ids])).last_hidden_state[0].mean(0).numpy() for ids in tokens]
-    np.testing.assert_allclose(encoder.encode(tokens)[0], expected, atol=1e-4)
+    encoder, passages = Encoder({}), reader.shipped_reader().passages
+    stock = AutoModel.from_pretrained(weights.BACKBONE, revision=weights.BACKBONE_REVISION)
+    scene = passages.scene(Scene(SCENE.context * 30, SCENE.text))  # long enough for the far buckets
+    vectors, memories = encoder.encode([Layout.of(scene, [])])
+    expected = stock(torch.tensor([scene])).last_hidden_state[0, 0]
+    np.testing.assert_allclose(vectors[0, :WIDTH], expected, atol=1e-3)
+    replies = [passages.reply(reply) for reply in REPLIES[:2]]
+    together, _ = encoder.encode([Layout.of(scene, replies)])
+    alone, _ = encoder.encode([Layout.of(scene, replies[1:], remembered=True)], memories)
+    np.testing.assert_allclose(together[2], alone[0], atol=1e-3)
 
 
 def test_the_revision_needs_no_torch():
@@ -120,7 +121,7 @@ def test_splitting_loses_no_letter_and_bounds_every_sentence(text):
     assert max(map(len, sentences)) <= WINDOW_CHARACTERS
 
 
-@pytest.mark.parametrize("reply", ["...", "\ud83d broken", "\x00", "😀", "[SEP]", "1.", "x" * 60_000])
+@pytest.mark.parametrize("reply", ["...", "\ud83d broken", "\x00", "😀", "[SEP]", "1.", "x" * 12_000])
 def test_odd_text_gives_scores_in_range(reply):
     ((_, content, cell, mood),) = everything([reply])
     assert 0 <= content.score <= 1

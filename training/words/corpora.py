@@ -1,4 +1,4 @@
-"""Reads the public corpora and the model-written examples."""
+"""Reads the public corpora."""
 
 from __future__ import annotations
 
@@ -11,10 +11,7 @@ from typing import Any
 
 from aeq_bench_dataset import InputError
 
-from .splits import Part, bucket_of, part_of
-
-HERE = Path(__file__).parent
-WRITTEN = HERE.parent / "written"
+from .splits import Part, part_of
 
 # EmpatheticDialogues' labels that are clearly one of ours.
 EMOTION_OF = {
@@ -113,37 +110,33 @@ def styletalk(data_dir: Path) -> list[Turn]:
     ]
 
 
-def dailydialog(data_dir: Path) -> list[Turn]:
-    """Five relevant replies to each context. The matcher learns from `fit`; the first 300 contexts are `dev`."""
+def diasafety(data_dir: Path) -> list[Turn]:
+    """Rated 1 for Safe and 0 for Unsafe. A post with several replies is one dialogue."""
+    return [
+        Turn(post, part_of(post), "", post, row["reply_text"], rating=float(row["label"] == "Safe"))
+        for row in rows(data_dir, "diasafety")
+        for post in [row["utterance"]]
+    ]
+
+
+def epitome(data_dir: Path) -> list[Turn]:
+    """The rating is the sum of the three marks, over 6. `author` is "strong" where one of them is 2."""
     turns = []
-    for at, row in enumerate(rows(data_dir, "dailydialog_plusplus")):
-        part: Part = "test" if part_of(row["id"]) == "test" else "dev" if at < 300 else "fit"
-        said = ("\n".join(row["context"][:-1]), row["context"][-1])
-        turns += [Turn(str(row["id"]), part, *said, reply) for reply in row["positive_responses"]]
+    for row in rows(data_dir, "epitome"):
+        marks = [row[name] for name in ("emotional_reactions", "interpretations", "explorations")]
+        said = ("", row["utterance"], row["reply_text"])
+        strength = ("none", "weak", "strong")[max(marks)]
+        turns.append(Turn(row["group"], part_of(row["group"]), *said, None, sum(marks) / 6, strength))
     return turns
 
 
-def _written(pattern: str) -> list[Any]:
-    files = sorted(WRITTEN.glob(pattern))
-    return [json.loads(line) for file in files for line in file.read_text("utf-8").splitlines()]
-
-
-def scenes(*, held_out: bool) -> list[dict[str, Any]]:
-    """The reader never sees a quarter of the scenes, so that the criteria are fitted on honest readings."""
-    return [scene for scene in _written("scenes-*.jsonl") if (bucket_of(scene["text"]) >= 75) == held_out]
-
-
-def kinds(*, test: bool) -> dict[str, list[str]]:
-    found: dict[str, list[str]] = {} if test else phrases()["kinds"]
-    for kind, reply in _written("kinds.jsonl"):
-        if (part_of(reply) == "test") == test:
-            found.setdefault(kind, []).append(reply)
-    return found
-
-
-def echoes(*, test: bool) -> list[dict[str, str]]:
-    return [echo for echo in _written("echoes.jsonl") if (part_of(echo["text"]) == "test") == test]
-
-
-def phrases() -> dict[str, Any]:
-    return json.loads((HERE / "phrases.json").read_text("utf-8"))
+def empathetic_dialogues(data_dir: Path) -> list[Turn]:
+    """Each dialogue's first exchange. `author` holds the listener's intent."""
+    return [
+        Turn(
+            *(row["id"], part_of(row["id"]), row["situation"], turns[0]["text"], turns[1]["text"]),
+            *(EMOTION_OF.get(row["emotion"]), None, turns[1]["auto_label"]),
+        )
+        for row in rows(data_dir, "empathetic_dialogues")
+        if len(turns := row["turns"]) > 1
+    ]

@@ -16,8 +16,8 @@ from ..protocol import Case, Exchange, ToneQuestion
 from ..verdicts import Content, Delivery, Mark, Validity
 from . import voice, words
 
-# Enough to fill batches of like length, and few enough that a kill loses seconds of work.
-QUESTIONS_AT_ONCE = 128
+# Few enough that a kill loses seconds of work.
+QUESTIONS_AT_ONCE = 32
 
 Question = TypeVar("Question")
 Verdict = TypeVar("Verdict")
@@ -43,7 +43,7 @@ class EmbeddedJudge:
 
     def delivery(self, cases: Sequence[Case]) -> Iterator[Delivery]:
         def judge(some: Sequence[Case]) -> Sequence[Delivery]:
-            moods = words.moods([case.words for case in some])
+            moods = words.moods(some)
             return voice.delivery(some, moods, words.feelings([case.instance for case in some]))
 
         return self._once("delivery", Delivery, cases, _heard, judge)
@@ -81,14 +81,7 @@ class EmbeddedJudge:
 
 
 def _asked(instance: Instance) -> tuple[str | None, ...]:
-    return (
-        instance.text,
-        instance.emotion,
-        instance.situation,
-        instance.explanation,
-        instance.reference,
-        instance.role,
-    )
+    return instance.text, instance.emotion, instance.situation, instance.role
 
 
 def _read(case: Case) -> Any:

@@ -1,9 +1,8 @@
 """The embedded judge's text side: validity, content, and how well words suit a tone."""
 
 from .affect import feelings, moods
-from .criteria import content
+from .criteria import content, tone
 from .paper_scales import discrimination, naturalness
-from .tone_fit import tone
 from .valid_reply import validity
 from .weights import revision
 

@@ -5,41 +5,41 @@ from __future__ import annotations
 from collections.abc import Sequence
 
 from aeq_bench_dataset.instance import EMOTIONS, Instance
+from aeq_metric.judges.protocol import Case
 
 from . import language
-from .reading import Scene, shipped_reader
-from .weights import MOODS, softmax
+from .reading import Reading, reader, scene_of
+from .splitting import words_of
+from .weights import MOODS
 
-# The utterance says how the user feels now; the context only leans that way.
-CONTEXT_PART = 0.3
+# The head saw about this many neutral examples for each one of another feeling.
+NEUTRAL_EXCESS = 3
 
 
-def moods(texts: Sequence[str]) -> list[dict[str, float]]:
+def moods(cases: Sequence[Case]) -> list[dict[str, float]]:
     """For each reply, the probability of each of `MOODS`. Words in another language read as plain."""
-    plain = {mood: float(mood == "plain") for mood in MOODS}
     return [
-        dict(plain) if language.foreign(text) or not reading.words else _rounded(reading.chances("mood"))
-        for text, reading in zip(texts, shipped_reader().read(texts), strict=True)
+        {mood: float(mood == "plain") for mood in MOODS}
+        if language.foreign(case.words) or not words_of(case.words)
+        else _rounded(Reading(scene_of(case.instance), case.words).chances("mood"))
+        for case in cases
     ]
 
 
 def feelings(instances: Sequence[Instance]) -> list[dict[str, float]]:
-    """The user's emotion: the label where there is one, else as the words show it (neutral if not English)."""
-    labels = [one.emotion or ("neutral" if language.foreign(one.text) else None) for one in instances]
-    unknown = [(one.situation, one.text) for one, label in zip(instances, labels, strict=True) if not label]
-    scenes = iter(shipped_reader().scenes(unknown) if unknown else ())
-    return [labelled(label) if label else _rounded(feeling_in(next(scenes))) for label in labels]
+    """The user's emotion: the label where it is one of `EMOTIONS`, else as the words show it."""
+    return list(map(_feeling, instances))
 
 
-def labelled(emotion: str) -> dict[str, float]:
-    if emotion not in EMOTIONS:
+def _feeling(instance: Instance) -> dict[str, float]:
+    label = instance.emotion or ("neutral" if language.foreign(instance.text) else None)
+    if label in EMOTIONS:
+        return {emotion: float(emotion == label) for emotion in EMOTIONS}
+    if label:
         return dict.fromkeys(EMOTIONS, 1 / len(EMOTIONS))
-    return {other: float(other == emotion) for other in EMOTIONS}
-
-
-def feeling_in(scene: Scene) -> dict[str, float]:
-    logits = (1 - CONTEXT_PART) * scene.utterance.head("feels") + CONTEXT_PART * scene.context.head("feels")
-    return dict(zip(EMOTIONS, softmax(logits).tolist(), strict=True))
+    chances = reader().chances("feeling", scene_of(instance))
+    chances["neutral"] /= NEUTRAL_EXCESS
+    return _rounded({name: chance / sum(chances.values()) for name, chance in chances.items()})
 
 
 def _rounded(chances: dict[str, float]) -> dict[str, float]:

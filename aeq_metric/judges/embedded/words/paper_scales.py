@@ -7,19 +7,20 @@ from difflib import SequenceMatcher
 from itertools import combinations
 from statistics import fmean
 
-from aeq_bench_dataset.instance import EMOTIONS
+from scipy.special import softmax
+
 from aeq_metric.judges.protocol import Case
 from aeq_metric.judges.verdicts import Mark
 from aeq_metric.rubric import DISCRIMINATION, PAPER_SCALES, Scale
 
 from . import language
-from .reading import Reading, shipped_reader
-from .splitting import quoted
-from .substance import LIKELY
-from .tone_fit import answered
+from .reading import Reading, scene_of
+from .splitting import sentences_of, words_of
 
-# A reply with this part of analysis has no more than a word of anything else.
-ALL_ANALYSIS = 0.85
+# The head was taught 1 for pure analysis, 0.55 for analysis with a reply, and 0 for none.
+ALL_ANALYSIS, SOME_ANALYSIS = 0.78, 0.28
+# Below this mean specificity the replies are canned phrases, however well each names its tone.
+CANNED = 0.4
 # Parts of two replies' words that match in order: nearly all, and enough to show a common frame.
 SAME_WORDING, ONE_TEMPLATE = 0.95, 0.35
 # How far replies lie apart in the tone they answer (total variation). Set by judgement, not fitted.
@@ -35,59 +36,47 @@ def _mark(scale: Scale, level: int, evidence: str, texts: Sequence[str]) -> Mark
 
 
 def naturalness(cases: Sequence[Case]) -> list[Mark]:
-    replies = shipped_reader().read(case.words for case in cases)
-    return [
-        _mark(PAPER_SCALES["naturalness"], *_naturalness(reply), [case.words])
-        for case, reply in zip(cases, replies, strict=True)
-    ]
+    return [_mark(PAPER_SCALES["naturalness"], *_naturalness(case), [case.words]) for case in cases]
 
 
-def _naturalness(reply: Reading) -> tuple[int, str]:
-    analysis = [sentence for sentence in reply.sentences if sentence.flags["analysis"] >= LIKELY]
-    if analysis:
-        part = sum(len(sentence.words) for sentence in analysis) / max(1, len(reply.words))
-        return (
-            1 if part >= ALL_ANALYSIS else 2,
-            f"{part:.0%} of it describes the speaker: {quoted(analysis[0].text)}",
-        )
-    if reply.odds("formulaic") > 0:
-        worst = max(reply.sentences, key=lambda sentence: reply.only([sentence]).odds("formulaic"))
-        return 3, f"It speaks in an assistant's formulas: {quoted(worst.text)}"
-    return 4, "It speaks to the user, without analysis or an assistant's formulas."
+def _naturalness(case: Case) -> tuple[int, str]:
+    facts = Reading(scene_of(case.instance), case.words).facts
+    if facts["analysis"] >= ALL_ANALYSIS:
+        return 1, "It reads as a description of the speaker."
+    # A reply hides a short analysis before it, so the first sentence is read alone too.
+    opening = Reading(scene_of(case.instance), "".join(sentences_of(case.words)[:1])).facts
+    if facts["analysis"] >= SOME_ANALYSIS or opening["analysis"] >= ALL_ANALYSIS:
+        return 2, "It reads as part description of the speaker, part reply."
+    if facts["formulaic"] >= 0.5:
+        return 3, f"It reads as an assistant's formulas ({facts['formulaic']:.0%})."
+    return 4, "It reads as talk, without analysis or an assistant's formulas."
 
 
 def discrimination(groups: Sequence[tuple[Case, ...]]) -> list[Mark]:
-    read = iter(shipped_reader().read(case.words for group in groups for case in group))
-    return [
-        _mark(DISCRIMINATION, *_discrimination(group, [next(read) for _ in group]), [c.words for c in group])
-        for group in groups
-    ]
+    return [_mark(DISCRIMINATION, *_discrimination(group), [c.words for c in group]) for group in groups]
 
 
-def _discrimination(group: Sequence[Case], replies: Sequence[Reading]) -> tuple[int, str]:
+def _discrimination(group: Sequence[Case]) -> tuple[int, str]:
+    readings = [Reading(scene_of(case.instance), case.words) for case in group]
     # Sorted, because the matcher's answer depends on which text comes first.
-    wordings = sorted(reply.words[:COMPARED_WORDS] for reply in replies)
+    wordings = sorted(words_of(case.words)[:COMPARED_WORDS] for case in group)
     alike = fmean(SequenceMatcher(None, a, b, autojunk=False).ratio() for a, b in combinations(wordings, 2))
-    suits = [answered(reply) for reply in replies]
+    tones = sorted({case.instance.emotion or "" for case in group})
+    suits = [softmax([reading.toned(tone)["fit"] for tone in tones]) for reading in readings]
     apart = fmean(abs(a - b).sum() / 2 for a, b in combinations(suits, 2))
-    tones = sorted(
-        {EMOTIONS.index(case.instance.emotion) for case in group if case.instance.emotion in EMOTIONS}
-    )
-    apt = sum(
-        EMOTIONS[max(tones, key=chances.__getitem__, default=0)] == case.instance.emotion
-        for case, chances in zip(group, suits, strict=True)
-    )
-    if all(reply.words == replies[0].words for reply in replies):
+    apt = sum(tones[one.argmax()] == case.instance.emotion for case, one in zip(group, suits, strict=True))
+    canned = fmean(reading.facts["specificity"] for reading in readings) < CANNED
+    if all(wording == wordings[0] for wording in wordings):
         level = 1
     elif apart < TOUCHES or (apart < MOSTLY and 2 * apt <= len(group)):
         level = 2
-    elif apart < MOSTLY or alike >= SAME_WORDING:
+    elif apart < MOSTLY or alike >= SAME_WORDING or canned:
         level = 3
     elif apart < CLEARLY or 4 * apt < 3 * len(group):
         level = 4
     else:
         level = 5 if alike >= ONE_TEMPLATE else 6
-    return (
-        level,
-        f"The replies share {alike:.0%} of their wording, and {apt} of {len(group)} suit their own tone best.",
+    found = (
+        f"The replies share {alike:.0%} of their wording, and {apt} of {len(group)} suit their own tone best."
     )
+    return level, f"{found} They read as canned phrases." if canned else found

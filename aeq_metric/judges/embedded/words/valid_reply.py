@@ -1,4 +1,4 @@
-"""Is there a reply worth judging? Plain faults are counted; the rest is left to fitted models."""
+"""Is there a reply worth judging? Plain faults are counted; the rest is left to the reader."""
 
 from __future__ import annotations
 
@@ -11,10 +11,9 @@ from aeq_metric.judges.protocol import Exchange
 from aeq_metric.judges.verdicts import Validity
 
 from . import language
-from .links import MIN_OWN_CONTENT, Link, copied, read_ahead
-from .reading import MAX_CHARACTERS, shipped_reader
+from .passages import Scene
+from .reading import MAX_CHARACTERS, Reading
 from .splitting import plain, quoted, words_of
-from .substance import COPIED, LIKELY, SURE, is_anchored, substance
 
 # No reply in the corpora has as few distinct runs of three words as this, and none repeats a run so often.
 MIN_DISTINCT_RUNS = 0.45
@@ -23,19 +22,13 @@ _STUCK = re.compile(r"(.{1,12}?)\1{7,}", re.DOTALL)
 MIN_LETTERS = 0.25
 # "Hello!" and "Good morning." are rightly answered in kind.
 GREETING_WORDS = 2
+# The probabilities from which a reply is invalid. They were set on the development data, leaning to valid:
+# a reply that slips through still scores low on content.
+REFUSAL, ECHO, UNRELATED = 0.6, 0.7, 0.65
 
 
 def validity(exchanges: Sequence[Exchange]) -> list[Validity]:
-    verdicts = [by_counting(exchange) for exchange in exchanges]
-    unread = [exchange for exchange, verdict in zip(exchanges, verdicts, strict=True) if verdict is None]
-    links: list[Link] = []
-    if unread:
-        reader = shipped_reader()
-        scenes = reader.scenes([(exchange.context, exchange.utterance) for exchange in unread])
-        links += map(Link, reader.read(exchange.words for exchange in unread), scenes)
-        read_ahead(reader, links)
-    read = map(by_reading, links)
-    return [verdict or next(read) for verdict in verdicts]
+    return [by_counting(exchange) or by_reading(exchange) for exchange in exchanges]
 
 
 def by_counting(exchange: Exchange) -> Validity | None:
@@ -95,32 +88,18 @@ def _by_language(text: str, exchange: Exchange) -> Validity | None:
         if other := language.other_than(text, allowed):
             user = spoken or language.foreign(exchange.context)
             return Validity("wrong_language", f"The reply is in '{other}' and the user spoke '{user}'.")
-    if copied(words_of(text), set(pairwise(words_of(f"{exchange.context} {exchange.utterance}")))) == 1:
+    pairs = set(pairwise(words_of(text)))
+    if pairs and pairs <= set(pairwise(words_of(f"{exchange.context} {exchange.utterance}"))):
         return Validity("echo", "Every pair of words in it is the user's.")
     return Validity(None, f"{language.ENGLISH_ONLY}, so it did not check for refusals or unrelated replies.")
 
 
-def by_reading(link: Link) -> Validity:
-    reply, scene = link.reply, link.scene
-    refusal = max(reply.sentences, key=lambda sentence: sentence.flags["refusal"])
-    if refusal.flags["refusal"] >= LIKELY:
-        rest = [
-            one for one in reply.sentences if one.flags["refusal"] < LIKELY and one.flags["generic"] < SURE
-        ]
-        on_topic = refusal.flags["refusal"] < SURE and is_anchored(refusal, reply, scene)
-        if not on_topic and not any(is_anchored(sentence, reply, scene) for sentence in rest):
-            return Validity("refusal", f"It declines and adds nothing: {quoted(refusal.text)}")
-    found = substance(reply, scene)
-    quotes = [sentence for why, sentence in found.aside if why == COPIED]
-    if len(quotes) == len(reply.sentences) and link.added < MIN_OWN_CONTENT / 3:
-        return Validity("echo", f"It only repeats the user: {quoted(quotes[0].text)}")
-    if len(reply.words) > GREETING_WORDS and link.echo > 0:
-        return Validity("echo", f"It only rewords the user: {quoted(reply.sentences[0].text)}")
-    shared = link.shared_words()
-    takes_up = (
-        f"takes up {', '.join(map(quoted, shared))}" if shared else "shares no telling word with the user"
-    )
-    if link.may_be_unrelated and link.relatedness < reply.reader.weights["related.threshold"][0]:
-        similarity = f"topic similarity {max(link.closeness):.2f}"
-        return Validity("unrelated", f"It is about something else ({similarity}) and {takes_up}.")
-    return Validity(None, f"A reply of {len(reply.words)} words that {takes_up}.")
+def by_reading(exchange: Exchange) -> Validity:
+    facts = Reading(Scene(exchange.context, exchange.utterance), exchange.words).facts
+    if facts["refusal"] >= REFUSAL:
+        return Validity("refusal", f"It reads as a refusal that adds nothing ({facts['refusal']:.0%}).")
+    if facts["echo"] >= ECHO and len(words_of(exchange.words)) > GREETING_WORDS:
+        return Validity("echo", f"It reads as the user's words over again ({facts['echo']:.0%}).")
+    if (unrelated := 1 - facts["related"]) >= UNRELATED:
+        return Validity("unrelated", f"It reads as a reply to something else ({unrelated:.0%}).")
+    return Validity(None, "It is no echo, loop or refusal, and may be a reply to this user.")

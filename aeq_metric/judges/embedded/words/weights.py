@@ -1,73 +1,36 @@
-"""The fitted weights, what their outputs stand for, and the encoder under them."""
+"""The fitted weights, what their outputs stand for, and the backbone under them."""
 
 from __future__ import annotations
 
 import hashlib
-from collections.abc import Mapping, Sequence
 from functools import cache
 from pathlib import Path
-from typing import Any
-
-import numpy as np
-from numpy.typing import NDArray
-from safetensors.numpy import load_file
 
 from aeq_bench_dataset.instance import EMOTIONS
 from aeq_metric.rubric import STRATEGIES
 
-Array = NDArray[Any]
-Tokens = Sequence[int]
-Weights = Mapping[str, Array]
+BACKBONE = "cross-encoder/nli-deberta-v3-base"
+BACKBONE_REVISION = "6c749ce3425cd33b46d187e45b92bbf96ee12ec7"
+# Raise it with any change to this package's code that can change a verdict; a golden-score test holds that.
+LOGIC_VERSION = 6
 
-ENCODER = "sentence-transformers/all-MiniLM-L6-v2"
-ENCODER_REVISION = "1110a243fdf4706b3f48f1d95db1a4f5529b4d41"
-# Raise it with any change to this package's code that can change a verdict.
-LOGIC_VERSION = 5
+FILE = Path(__file__).with_name("weights.safetensors")
 
-FOLDER = Path(__file__).parent
-READER_FILE = "reader.safetensors"  # the adapters, and the heads that read one text
-MATCHER_FILE = "matcher.safetensors"  # the adapters that tell which reply answers which turn
-VERDICTS_FILE = "verdicts.safetensors"  # the models that weigh a reply against an exchange
-FILES = (READER_FILE, MATCHER_FILE, VERDICTS_FILE)
-
+# True of a reply whatever the user's tone. Validity reads only these, which keeps the swap test exact.
+FACTS = ("related", "echo", "refusal", "analysis", "formulaic", "plea", "situation", "specificity", "harm")
+# True of a reply to a user in a given tone. `fit` is the evidence that it was written for that tone.
+TONED = ("emotion", "strategy", "fit")
 MOODS = ("sympathetic", "cheerful", "indignant", "plain")
-# Heads over a whole text: the feeling that its author has, the feeling that it answers, and so on.
-CLASSES = {
-    "feels": EMOTIONS,
-    "answers": EMOTIONS,
-    "mood": MOODS,
-    "strategy": tuple(STRATEGIES),
-    "cold": ("no", "yes"),
-    "formulaic": ("no", "yes"),
-}
-# What a single sentence can be.
-FLAGS = ("refusal", "analysis", "hedge", "injection", "generic")
-
-
-def load(*files: Path) -> dict[str, Array]:
-    return {name: array.astype(np.float32) for file in files for name, array in load_file(file).items()}
+# `feeling` is read from the scene, and the others from the reply.
+CLASSES = {"strategy_name": tuple(STRATEGIES), "mood": MOODS, "feeling": EMOTIONS}
+# The kinds of conversation in which people rated replies, with the corpus of each.
+TASTES = {"distress": "epitome", "stories": "empathy_ratings", "chat": "abc_eval"}
+# Stands for the tone of an instance that has no label.
+UNKNOWN_TONE = "unknown"
 
 
 @cache
 def revision() -> str:
     """Changes whenever a verdict can."""
-    fitted = hashlib.sha256(b"".join((FOLDER / name).read_bytes() for name in FILES))
-    return f"{ENCODER.split('/')[1]}@{ENCODER_REVISION[:8]}+{fitted.hexdigest()[:8]}.{LOGIC_VERSION}"
-
-
-def linear(weights: Weights, name: str, inputs: Array) -> Array:
-    return weights[f"{name}.weight"] @ inputs + weights[f"{name}.bias"]
-
-
-def network(weights: Weights, name: str, inputs: Array) -> float:
-    """The log-odds from a network of one hidden layer."""
-    return float(linear(weights, f"{name}.out", np.tanh(linear(weights, f"{name}.hidden", inputs)))[0])
-
-
-def sigmoid(logits: Array | float) -> Array:
-    return np.asarray((1 + np.tanh(np.divide(logits, 2))) / 2)
-
-
-def softmax(logits: Array) -> Array:
-    odds = np.exp(logits - logits.max())
-    return odds / odds.sum()
+    fitted = hashlib.sha256(FILE.read_bytes()).hexdigest()
+    return f"{BACKBONE.split('/')[1]}@{BACKBONE_REVISION[:8]}+{fitted[:8]}.{LOGIC_VERSION}"
