@@ -28,6 +28,10 @@ from aeq_metric.listening.whisper.checkpoint import REPO, REVISION
 Reply = dict[str, str]
 # The stock pipeline is slow, so it is timed on so many of the replies.
 STOCK_REPLIES = 16
+# With it a reply lasts as long as an assistant's does, and the yardstick cannot reuse its reading.
+CLOSING = (
+    "Take your time with it, and tell me what you would like to do next. I can help with any part of that."
+)
 
 
 @dataclass(frozen=True)
@@ -38,13 +42,14 @@ class Run:
 
 
 def spoken(instances: Sequence[Instance], folder: Path) -> list[Reply]:
-    """Each instance's reference in Piper's voice. No two are alike, so the cache saves no work."""
+    """Each instance's reference and `CLOSING` in Piper's voice. No two are alike, so the cache saves no work."""
     piper, replies = Piper(DEFAULT_VOICE), []
     for instance in instances:
         path = folder / f"{instance.id}.wav"
-        if not path.exists() and (clip := piper.say(instance.reference)):
+        text = f"{instance.reference} {CLOSING}"
+        if not path.exists() and (clip := piper.say(text)):
             write_whole(path, clip.read())
-        replies.append({"id": instance.id, "text": instance.reference, "audio": str(path.absolute())})
+        replies.append({"id": instance.id, "text": text, "audio": str(path.absolute())})
     return replies
 
 
