@@ -37,7 +37,7 @@ INPUTS = """
 Args:
     predictions: for each reference, a string, or a dict with `text`, `audio` or both.
     references: dataset rows, with at least `id` and `text`.
-    judge: "embedded" (default), "openai:MODEL", "hf:REPO_OR_FOLDER" or a judge of your own; a list is a panel.
+    judge: "embedded" (default), "local", "openai:MODEL", "hf:REPO_OR_FOLDER" or your own; a list is a panel.
     details: also return `items` and `signature`.
     Other arguments go to `aeq_metric.score`. Any of them may also be given to `evaluate.load`.
 Returns:

@@ -62,7 +62,8 @@ Sample = Annotated[
 Judge = Annotated[
     list[str] | None,
     judges(
-        "--judge", "embedded (default), openai:MODEL, hf:REPO or python:module:name. Repeat it for a panel."
+        "--judge",
+        "embedded (default), local, openai:MODEL, hf:REPO or python:module:name. Repeat it for a panel.",
     ),
 ]
 ValidityJudge = Annotated[list[str] | None, judges("--validity-judge")]

@@ -24,7 +24,7 @@ from .protocol import Judge
 # A spec, or a judge that was handed over as an object.
 Choice = str | CustomJudge
 
-EMBEDDED = "embedded"
+EMBEDDED, LOCAL = "embedded", "local"
 FINE_DELIVERY_WARNING = (
     "on the five-point delivery scale, the paper's agreement between judge and people fell to 43%; "
     "rank systems by Good, Fair and Poor"
@@ -60,17 +60,23 @@ def choose_judge(options: JudgeOptions, cache: Cache) -> ByStage:
     def member(spec: Choice) -> Judge:
         if isinstance(spec, CustomJudge):
             return spec
+        local = spec.partition(":")[0] == LOCAL
+        if options.dry_run and (local or spec.startswith("python:")):
+            raise InputError(f"--dry-run cannot count what {spec} would do; leave that judge out")
         if spec.startswith("python:"):
-            if options.dry_run:
-                raise InputError(f"--dry-run cannot count what {spec} would do; leave that judge out")
             return CustomJudge(spec)
+        if local:
+            from .local.judge import LocalJudge
+
+            return LocalJudge(spec, cache, options.connection.trust_remote_code)
         if spec == EMBEDDED:
             from .embedded.judge import EmbeddedJudge
 
             return EmbeddedJudge(cache, fine_delivery=options.fine_delivery)
         if not spec.startswith(("openai:", "hf:")):
             raise InputError(
-                f"unknown judge {spec!r}; use {EMBEDDED}, openai:MODEL or hf:REPO_OR_FOLDER, or python:module:name"
+                f"unknown judge {spec!r}; use {EMBEDDED}, openai:MODEL or hf:REPO_OR_FOLDER, "
+                f"or python:module:name, {LOCAL} or {LOCAL}:REPO"
             )
         model = connect(spec, replace(options.connection, voice=None))
         if model.hears is False:

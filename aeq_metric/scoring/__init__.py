@@ -54,7 +54,7 @@ def score(
             Audio is a path, bytes, `{"bytes", "path"}` or `{"array", "sampling_rate"}`.
         references: A dataset split, a list of rows, a batch of columns or a data frame, with at least `id`
             and `text`.
-        judge: "embedded", "openai:MODEL", "hf:REPO_OR_FOLDER", "python:module:name", or an object with any
+        judge: "embedded", "local", "openai:MODEL", "hf:REPO_OR_FOLDER", "python:module:name", or an object with any
             of the methods `validity`, `content`, `delivery` and `tone` (see docs/judges.md). A list is a panel.
         base_url: The server of an "openai:" judge.
         stages: Some of "tone", "validity", "content" and "delivery". Validity always runs.

@@ -1,0 +1,1 @@
+"""The local judge: the embedded reading of content, corrected by an open language model."""
