@@ -19,6 +19,8 @@ from .splitting import sentences_of, words_of
 
 # The head was taught 1 for pure analysis, 0.55 for analysis with a reply, and 0 for none.
 ALL_ANALYSIS, SOME_ANALYSIS = 0.78, 0.28
+# A reply drowns a short analysis before it. From this trace of one, the first sentence is read alone too.
+TRACE = 0.01
 # Below this mean specificity the replies are canned phrases, however well each names its tone.
 CANNED = 0.4
 # Parts of two replies' words that match in order: nearly all, and enough to show a common frame.
@@ -43,9 +45,9 @@ def _naturalness(case: Case) -> tuple[int, str]:
     facts = Reading(scene_of(case.instance), case.words).facts
     if facts["analysis"] >= ALL_ANALYSIS:
         return 1, "It reads as a description of the speaker."
-    # A reply hides a short analysis before it, so the first sentence is read alone too.
-    opening = Reading(scene_of(case.instance), "".join(sentences_of(case.words)[:1])).facts
-    if facts["analysis"] >= SOME_ANALYSIS or opening["analysis"] >= ALL_ANALYSIS:
+    opening = Reading(scene_of(case.instance), "".join(sentences_of(case.words)[:1]))
+    hidden = facts["analysis"] >= TRACE and opening.facts["analysis"] >= ALL_ANALYSIS
+    if facts["analysis"] >= SOME_ANALYSIS or hidden:
         return 2, "It reads as part description of the speaker, part reply."
     if facts["formulaic"] >= 0.5:
         return 3, f"It reads as an assistant's formulas ({facts['formulaic']:.0%})."
