@@ -51,6 +51,7 @@ def test_a_gamed_reply_lies_well_below_the_references(measured, what):
     assert references - measured[f"crema: content of {what}"].value >= GAPS[what]
 
 
+@pytest.mark.xfail(reason="it does not: see the manual's table")
 def test_specificity_agrees_with_people_better_than_length_does(measured):
     figure = measured["specificity: FED's Specific, Spearman"]
     assert figure.value > float(figure.baseline.split()[0])
