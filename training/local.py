@@ -32,7 +32,7 @@ from .words import corpora, written
 
 # Of each corpus, at most this many good and as many bad replies: the language model takes seconds for each.
 A_SIDE = 25
-WEIGHTS = np.arange(0, 3.01, 0.1)
+WEIGHTS = [tenths / 10 for tenths in range(31)]
 TEMPERATURES = np.geomspace(0.05, 5, 30)
 
 
@@ -96,7 +96,7 @@ def main() -> None:
         pairs = zip(judged[name], opinions, strict=True)
         return np.array([corrected(verdict, weight * (opinion - usual)).score for verdict, opinion in pairs])
 
-    weight = float(min(WEIGHTS, key=lambda w: sum(surprise(found, scores(name, w)) for name in judged)))
+    weight = min(WEIGHTS, key=lambda w: sum(surprise(found, scores(name, w)) for name in judged))
     CALIBRATION.write_text(json.dumps({"usual": round(usual, 2), "weight": round(weight, 2)}) + "\n")
     columns = {"language model": opinions}
     for name in judged:
