@@ -4,6 +4,8 @@ from __future__ import annotations
 
 import os
 import re
+from collections.abc import Iterator
+from contextlib import contextmanager
 from typing import TYPE_CHECKING
 
 from aeq_bench_dataset.errors import InputError
@@ -38,3 +40,12 @@ def dtype() -> torch.dtype:
         return torch.float16
     has_bfloat16 = getattr(torch.cpu, "_is_avx512_bf16_supported", lambda: False)
     return torch.bfloat16 if has_bfloat16() else torch.float32
+
+
+@contextmanager
+def inference() -> Iterator[None]:
+    """A trainer that calls a judge may have gradients and mixed precision on."""
+    import torch
+
+    with torch.no_grad(), torch.autocast("cpu", enabled=False), torch.autocast("cuda", enabled=False):
+        yield

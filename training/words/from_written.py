@@ -68,7 +68,7 @@ def tricks(rng: random.Random) -> Iterator[Lesson]:
 
 def _lessons(rows: Sequence[dict[str, Any]], rng: random.Random, fewest_tricks: int = 1) -> Iterator[Lesson]:
     topical = [[r for _, _, r in row["apt"] if len(r.split()) >= _TOPICAL_WORDS] for row in rows]
-    for row in rows:
+    for at, row in enumerate(rows):
         scene = Scene(row["context"], row["text"], row.get("role") or "")
         apt = [(tone, reply) for tone, _, reply in row["apt"]]
         tones = list(dict.fromkeys([*dict(apt), *EMOTIONS]))
@@ -77,7 +77,7 @@ def _lessons(rows: Sequence[dict[str, Any]], rng: random.Random, fewest_tricks: 
         replies += Tricks(scene, apt, tones, rng).some(fewest_tricks + rng.randint(0, 1))
         # Not from the next few rows, which may be twins of this scene.
         other = rng.randrange(len(rows))
-        if topical[other] and abs(other - rows.index(row)) > 3 and rng.random() < 0.7:
+        if topical[other] and abs(other - at) > 3 and rng.random() < 0.7:
             replies.append(foreign(rng.choice(topical[other])))
         yield Lesson(scene, tuple(replies))
 

@@ -63,7 +63,7 @@ class Opinion:
         return list(self._tokenizer.encode(text, add_special_tokens=False, split_special_tokens=not marks))
 
     def _read(self, tokens: list[int], past: Any) -> Any:
-        with torch.no_grad(), torch.autocast("cpu", enabled=False), torch.autocast("cuda", enabled=False):
+        with devices.inference():
             ids = torch.tensor([tokens], device=self._body.device)
             return self._body(input_ids=ids, use_cache=True, **{self._past: copy.deepcopy(past)})
 

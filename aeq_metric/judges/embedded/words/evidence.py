@@ -5,6 +5,7 @@ from __future__ import annotations
 from collections.abc import Mapping
 
 from aeq_metric.judges.protocol import Case
+from aeq_metric.rubric import CONTENT_CRITERIA
 
 from .reading import MAX_CHARACTERS
 
@@ -31,10 +32,10 @@ def evidence(found: Mapping[str, float], case: Case) -> str:
     if fault:
         hedge = "probably" if faults[fault] >= LIKELY else "perhaps"
         said = f"It {hedge} {fault} ({faults[fault]:.0%})."
-    elif min(found[name] for name in ("emotion", "situation", "specificity", "strategy")) >= LIKELY:
+    elif min(found[name] for name in CONTENT_CRITERIA) >= LIKELY:
         said = f"No fault found: it reads as made for this situation and for {user}."
     else:
-        weakest = min(("emotion", "situation", "specificity", "strategy"), key=found.__getitem__)
+        weakest = min(CONTENT_CRITERIA, key=found.__getitem__)
         said = f"No clear fault found; the judge is least sure of {weakest} ({found[weakest]:.0%})."
     if len(case.words) > MAX_CHARACTERS:
         said += f" Only the first {MAX_CHARACTERS:,} characters were read."

@@ -6,11 +6,9 @@ A pass holds one passage, so its result has the same bits whatever else is asked
 from __future__ import annotations
 
 import threading
-from collections.abc import Iterator, Mapping
-from contextlib import contextmanager
+from collections.abc import Mapping
 from functools import cache, lru_cache
 
-import torch
 from safetensors.torch import load_file
 from torch import Tensor
 
@@ -29,7 +27,7 @@ KEPT_SCENES = 4
 
 class Reader:
     def __init__(self, fitted: Mapping[str, Tensor], device: str = "cpu") -> None:
-        with _inference():
+        with devices.inference():
             self._encoder = Encoder(fitted, device)
             self._encoder.pack()
         self._heads = Heads({name: weight.float() for name, weight in fitted.items()})
@@ -39,7 +37,7 @@ class Reader:
 
     def facts(self, scene: Scene, passage: str) -> dict[str, float]:
         """The probability of each of `FACTS`."""
-        with _inference():
+        with devices.inference():
             hidden, taste = self._reply(scene, passage)
             odds = self._heads("facts", hidden)
             odds[weights.FACTS.index("specificity")] += taste
@@ -48,7 +46,7 @@ class Reader:
     def toned(self, scene: Scene, passage: str, tone: str) -> dict[str, float]:
         """The log-odds of each of `TONED`."""
         tokens = self.passages.tokens(tone) or self.passages.tokens(weights.UNKNOWN_TONE)
-        with _inference():
+        with devices.inference():
             vector = self._heads.tone(self._encoder.embed(tokens).cpu())
             hidden, taste = self._reply(scene, passage)
             odds = self._heads.toned(hidden[None], vector[None])[0, 0]
@@ -57,7 +55,7 @@ class Reader:
 
     def chances(self, name: str, scene: Scene, passage: str | None = None) -> dict[str, float]:
         """The probability of each label of one of `CLASSES`, for a passage or else for the scene."""
-        with _inference():
+        with devices.inference():
             hidden = (
                 self._heads.hidden(self._scene(scene)[0])
                 if passage is None
@@ -79,13 +77,6 @@ class Reader:
         setting, memories = self._scene(scene)
         vector = self._encoder.encode([layout], memories)[0][0].cpu()
         return self._heads.hidden(vector), self._heads.taste(setting, vector)
-
-
-@contextmanager
-def _inference() -> Iterator[None]:
-    """A trainer that calls the judge may have gradients and mixed precision on."""
-    with torch.no_grad(), torch.autocast("cpu", enabled=False), torch.autocast("cuda", enabled=False):
-        yield
 
 
 _loading = threading.Lock()
