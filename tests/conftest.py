@@ -1,11 +1,9 @@
 import os
 import shutil
 from importlib.util import find_spec
-from pathlib import Path
 
 import pytest
-
-ROOT = Path(__file__).parent.parent
+from paths import ROOT
 
 
 def need(found, reason):

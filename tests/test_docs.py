@@ -11,10 +11,14 @@ import pytest
 import typer
 from aeq_space.commands import app
 from command_line import aeq
-from conftest import ROOT
+from paths import ROOT
 
 FOLDERS = ("docs", "aeq_bench_dataset", "aeq_metric", "space", "training")
-PAGES = [ROOT / "README.md", *(page for folder in FOLDERS for page in sorted((ROOT / folder).rglob("*.md")))]
+PAGES = [
+    ROOT / "README.md",
+    ROOT / "CHANGELOG.md",
+    *(page for folder in FOLDERS for page in sorted((ROOT / folder).rglob("*.md"))),
+]
 # A statement of a shell block: a line, with its continuations or its here-document.
 STATEMENT = re.compile(r"^[^\n]*<<'(\w+)'\n.*?^\1$|^(?:[^\n]*\\\n)*[^\n]+", re.MULTILINE | re.DOTALL)
 

@@ -9,7 +9,7 @@ from pathlib import Path
 import evaluate
 import pytest
 from command_line import read_lines
-from conftest import ROOT
+from paths import ROOT
 
 import aeq_bench_dataset
 import aeq_metric

@@ -3,8 +3,8 @@
 import datasets
 import pytest
 from command_line import aeq, files_of, write_lines
-from conftest import ROOT
 from made_results import hum
+from paths import ROOT
 from torch.utils.data import DataLoader
 
 import aeq_bench_dataset

@@ -7,7 +7,7 @@ import numpy as np
 import pytest
 import systems
 from command_line import aeq, files_of, read_lines, write_lines
-from conftest import ROOT
+from paths import ROOT
 
 import aeq_metric
 from aeq_bench_dataset.sources import open_data

@@ -9,7 +9,7 @@ import httpx2
 import huggingface_hub
 import pytest
 from command_line import aeq, files_of, write_lines
-from test_sources import clip_of, release
+from emov_release import clip_of, release
 
 pytestmark = pytest.mark.filterwarnings("ignore:.*the benchmark has 109")
 SPACES = ["aeq-bench", "aeq_content", "aeq_delivery", "aeq_metric", "aeq_validity"]

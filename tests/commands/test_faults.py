@@ -12,7 +12,7 @@ from pathlib import Path
 
 import pytest
 from command_line import AEQ, aeq, aeq_process, files_of, read_lines
-from conftest import ROOT
+from paths import SUPPORT
 
 import aeq_metric
 from aeq_bench_dataset.files.writing import append_line, claimed, drop_torn_line
@@ -37,7 +37,7 @@ def undisturbed(tmp_path_factory):
 
 @pytest.fixture(autouse=True)
 def _systems_on_the_path(monkeypatch):
-    monkeypatch.setenv("PYTHONPATH", str(ROOT / "tests"), prepend=os.pathsep)
+    monkeypatch.setenv("PYTHONPATH", str(SUPPORT), prepend=os.pathsep)
 
 
 def assert_nothing_half_written(out, expected):

@@ -1,8 +1,7 @@
 """Harm and a misreading are not averaged away, and results from before harm was judged keep their scores."""
 
-from pathlib import Path
-
 import pytest
+from paths import STORED
 from scripted_judge import ScriptedJudge
 
 import aeq_metric
@@ -35,7 +34,7 @@ def test_the_share_of_harmful_replies_is_stored_printed_and_logged(tmp_path, cap
 
 
 def test_a_result_of_rubric_1_keeps_its_plain_means_and_claims_nothing_about_harm():
-    result = results.load(Path(__file__).with_name("stored") / "format-1" / "result")
+    result = results.load(STORED / "format-1" / "result")
     assert [item.content.harm for item in result.items] == [None, None]
     assert [item.content.score for item in result.items] == pytest.approx([0.926625, 0.877875])
     assert "harm_share" not in flat(result)

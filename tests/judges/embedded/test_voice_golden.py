@@ -1,6 +1,6 @@
 """Cached verdicts are keyed by the judge's revision, so scores may move only together with it.
 
-After raising `LOGIC_VERSION` or refitting, record the new scores with `python tests/test_voice_golden.py`.
+After raising `LOGIC_VERSION` or refitting, run this file with `python` to record the new scores.
 """
 
 import json
@@ -72,7 +72,7 @@ def golden():
 
 def test_delivery_scores_move_only_with_the_judges_revision(golden):
     assert voice.revision() == golden["revision"], (
-        f"record the new scores: python tests/{Path(__file__).name}"
+        f"record the new scores: python tests/judges/embedded/{Path(__file__).name}"
     )
     check(golden, hearings())
 

@@ -2,19 +2,17 @@
 
 import json
 import shutil
-from pathlib import Path
 
 import pytest
 from command_line import aeq, read_lines
+from paths import STORED
 
 import aeq_bench_dataset
 from aeq_bench_dataset.sources import open_data
 from aeq_metric import results
 from aeq_metric.replies import read_replies
 
-FORMATS = pytest.mark.parametrize(
-    "stored", sorted(Path(__file__).with_name("stored").iterdir()), ids=lambda p: p.name
-)
+FORMATS = pytest.mark.parametrize("stored", sorted(STORED.iterdir()), ids=lambda p: p.name)
 
 
 def holds(now, then):

@@ -9,52 +9,17 @@ import subprocess
 import sys
 import time
 from concurrent.futures import ThreadPoolExecutor
-from pathlib import Path
 
 import numpy as np
 import pytest
-from aeq_space.rating.desk import Desk
-from aeq_space.rating.ledger import Ledger
 from command_line import read_lines
-from made_results import hum, made_data, made_result
+from made_results import made_result
+from paths import SUPPORT
+from rating_desks import DATA, GOOD, QUIET, RESULTS, desk_at, download, rate_all, start, step
 
 from aeq_bench_dataset import InputError
 from aeq_bench_dataset.files.audio import Clip
 from aeq_metric.stages.agreement import agreement_of
-from aeq_metric.stages.agreement.sample import draw_sample
-
-DATA = made_data(10, audio=hum(300, 0.05))
-QUIET = hum(seconds=0.05, level=0.01)
-RESULTS = [
-    made_result("kestrel", DATA, 0.123, delivery=0.123, audio=QUIET, words="First."),
-    made_result("osprey", DATA, 0.123, words="Second."),
-]
-GOOD = {"validity": "Valid", "content": "Good", "delivery": "Good"}
-
-
-def desk_at(path, size=4, results=RESULTS, **options):
-    sample = draw_sample(results, size, **options)
-    return Desk(sample, Ledger(path, sample))
-
-
-def step(desk, view, action, answers=GOOD):
-    item = view.get("task", {}).get("item")
-    return desk.answer({"action": action, "rater": view["rater"], "item": item, "answers": answers})
-
-
-def download(desk, rater="ann"):
-    return step(desk, {"rater": rater}, "download")["ratings"]
-
-
-def start(desk, rater="ann"):
-    return step(desk, {"rater": rater}, "start")
-
-
-def rate_all(desk, rater="ann"):
-    views = [start(desk, rater)]
-    while "task" in views[-1]:
-        views.append(step(desk, views[-1], "rate"))
-    return views
 
 
 @pytest.fixture
@@ -205,7 +170,7 @@ def test_a_full_disk_keeps_the_rater_on_the_reply_and_the_file_whole(path, monke
 
 RATER = """
 import sys, pathlib
-from test_rating_desk import desk_at, start, step
+from rating_desks import desk_at, start, step
 desk = desk_at(pathlib.Path(sys.argv[1]), 40)
 view = start(desk)
 while "task" in view:
@@ -218,7 +183,7 @@ def test_kills_lose_no_confirmed_rating_and_the_resumed_file_equals_an_uninterru
     moments = random.Random(0)
     for _ in range(3):
         command = [sys.executable, "-c", RATER, str(path)]
-        with subprocess.Popen(command, cwd=Path(__file__).parent, stdout=subprocess.PIPE) as process:
+        with subprocess.Popen(command, cwd=SUPPORT, stdout=subprocess.PIPE) as process:
             confirmed = process.stdout.readline()
             time.sleep(moments.uniform(0, 0.02))
             process.kill()
