@@ -10,7 +10,7 @@ import numpy as np
 
 from aeq_bench_dataset.files.audio import Clip
 from aeq_bench_dataset.instance import EMOTIONS, TONES, emotion_named
-from aeq_metric.results.statistics import t_quantile
+from aeq_metric.stats.means import t_quantile
 from training.voice import corpora
 from training.voice.corpora import Recording
 

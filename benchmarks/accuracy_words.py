@@ -16,7 +16,7 @@ from sklearn.metrics import roc_auc_score
 import aeq_metric
 from aeq_bench_dataset.sources import open_data
 from aeq_metric.results.items import Item
-from aeq_metric.results.statistics import estimate
+from aeq_metric.stats.means import estimate
 from training.words import corpora
 from training.words.corpora import Turn
 

@@ -17,12 +17,11 @@ from statistics import fmean
 
 from aeq_bench_dataset.instance import Data, Instance
 from aeq_metric import score
+from aeq_metric.ratings.draw import Draw
+from aeq_metric.ratings.matching import Rating, Ratings
+from aeq_metric.report.agreement import figure, show_agreement
 from aeq_metric.results import Result
 from aeq_metric.stages.agreement.analysis import JudgeFindings, analyse
-from aeq_metric.stages.agreement.display import show
-from aeq_metric.stages.agreement.outline import figure
-from aeq_metric.stages.agreement.rating_order import Draw
-from aeq_metric.stages.agreement.ratings import Rating, Ratings
 from training.words.corpora import empathy_ratings
 
 DRAWN = 32
@@ -57,7 +56,7 @@ def main() -> None:
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("--data-dir", type=Path, default=Path("../shared/data"))
     ratings, results = scored(parser.parse_args().data_dir)
-    show(analyse(Ratings(tuple(ratings)), results))
+    show_agreement(analyse(Ratings(tuple(ratings)), results))
     truth = {r.name: fmean((x.grade or 0) / 2 for x in ratings if x.system == r.name) for r in results}
     draws = [from_a_draw(ratings, results, seed).standing for seed in range(DRAWS)]
     print(f"\n| author | judge | corrected from {DRAWN} | people, all rated | covered in {DRAWS} draws |")

@@ -10,11 +10,11 @@ from scipy.special import ndtr
 
 from aeq_bench_dataset.instance import TONES, Data, Instance
 from aeq_metric.judges.verdicts import Content
+from aeq_metric.ratings.draw import Draw
+from aeq_metric.ratings.matching import Rating, Ratings
 from aeq_metric.results import Result
 from aeq_metric.results.items import Item
 from aeq_metric.results.summary import FORMAT, Signature, Summary
-from aeq_metric.stages.agreement.rating_order import Draw
-from aeq_metric.stages.agreement.ratings import Rating, Ratings
 
 SPEAKERS = 6
 

@@ -9,15 +9,16 @@ import numpy as np
 from numpy.typing import NDArray
 
 from aeq_bench_dataset.instance import Data, Instance
-from aeq_metric.comparison.differences import ALPHA
-from aeq_metric.comparison.drops import LEVEL, flip_test
-from aeq_metric.comparison.slices import shortfalls
+from aeq_metric.comparison.gate import LEVEL
 from aeq_metric.judges.protocol import Case, Exchange
 from aeq_metric.judges.verdicts import Content, Validity
 from aeq_metric.listening.words import Said
 from aeq_metric.replies import Reply
 from aeq_metric.stages.tone import judge_contexts, summarise_context
 from aeq_metric.stages.validity import Screened
+from aeq_metric.stats.multiplicity import ALPHA
+from aeq_metric.stats.permutation import flip_test
+from aeq_metric.stats.shortfalls import shortfalls
 
 TRIES = 2000
 

@@ -20,7 +20,7 @@ from aeq_metric.judges.embedded.voice import heads, top
 from aeq_metric.judges.protocol import Case
 from aeq_metric.judges.verdicts import Delivery
 from aeq_metric.listening.hearing import Hearing
-from aeq_metric.results.statistics import estimate
+from aeq_metric.stats.means import estimate
 from training.voice import assistants, corpora
 
 from .figures import Figure

@@ -13,7 +13,7 @@ from starlette.routing import Route
 
 from aeq_bench_dataset import InputError
 from aeq_bench_dataset.files.audio import Clip
-from aeq_metric.report.playback import playable
+from aeq_metric.report.html.playback import playable
 
 _SECRET = secrets.token_bytes(32)
 # Weak, so that a visitor's audio stops being served when their session lets go of it.

@@ -13,7 +13,8 @@ from starlette.requests import Request
 from starlette.responses import FileResponse, PlainTextResponse, Response
 from starlette.routing import Route
 
-from aeq_metric import report, results
+from aeq_metric import results
+from aeq_metric.report.html import render
 
 from .uploads import Upload
 
@@ -37,7 +38,7 @@ def _download(request: Request) -> Response:
         if not archive.exists():
             with tempfile.TemporaryDirectory(dir=upload.folder) as scratch:
                 folder = Path(scratch) / "result" / name
-                results.save(upload.result, folder, report.render([upload.result]))
+                results.save(upload.result, folder, render([upload.result]))
                 Path(shutil.make_archive(str(folder.parent), "zip", folder.parent)).rename(archive)
     return FileResponse(archive, filename=f"{name}.zip", headers={"Cache-Control": "private"})
 

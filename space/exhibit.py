@@ -15,7 +15,7 @@ from aeq_bench_dataset.files.writing import cache_folder
 from aeq_bench_dataset.instance import Data
 from aeq_bench_dataset.sources import open_data
 from aeq_metric.comparison.differences import same_question
-from aeq_metric.report.groups import Group, groups_of
+from aeq_metric.report.html.groups import Group, groups_of
 from aeq_metric.results import Result, load_all
 from aeq_metric.runtime.cache import key_of
 

@@ -4,8 +4,8 @@ from __future__ import annotations
 
 from collections.abc import Callable, Mapping, Sequence
 
-from aeq_metric.report.changes import words_of
-from aeq_metric.report.groups import Group, group_score, is_tone_set, items_in, spread
+from aeq_metric.report.html.changes import words_of
+from aeq_metric.report.html.groups import Group, group_score, is_tone_set, items_in, spread
 from aeq_metric.results import Result
 from aeq_metric.results.items import Item
 

@@ -9,7 +9,7 @@ from typing import Any
 
 from aeq_bench_dataset import InputError
 from aeq_bench_dataset.instance import Instance
-from aeq_metric.report.templating import fill
+from aeq_metric.report.html.templating import fill
 
 from . import limits
 

@@ -17,7 +17,7 @@ from aeq_bench_dataset.errors import InputError
 from aeq_bench_dataset.files.writing import claimed, file_name
 from aeq_bench_dataset.instance import Data
 from aeq_metric.commands import options
-from aeq_metric.commands.output import complain, show
+from aeq_metric.report.terminal import complain, show
 
 from .publishing import Publisher
 

@@ -8,8 +8,8 @@ from typing import Any
 
 from aeq_metric.comparison import compare
 from aeq_metric.comparison.slices import columns_of
-from aeq_metric.report.overview import overview_html
-from aeq_metric.report.sections import slices_html
+from aeq_metric.report.html.overview import overview_html
+from aeq_metric.report.html.sections import slices_html
 from aeq_metric.results import Result
 
 from .components import Asked, live_panel

@@ -82,7 +82,7 @@ def _settings(uploads: Path, routes: list[Route]) -> dict[str, Any]:
     import gradio as gr
     from starlette.middleware import Middleware
 
-    from aeq_metric.report.templating import TEMPLATES, asset
+    from aeq_metric.report.html.templating import TEMPLATES, asset
 
     from . import clips, downloads
     from .fragments import fragment

@@ -4,7 +4,7 @@ from __future__ import annotations
 
 from typing import Any
 
-from aeq_metric.report.groups import group_html
+from aeq_metric.report.html.groups import group_html
 
 from .clips import clip_url
 from .components import Asked, live_panel

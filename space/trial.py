@@ -12,7 +12,7 @@ from aeq_bench_dataset.files.columns import as_text
 from aeq_bench_dataset.instance import Data, Instance
 from aeq_metric import listening
 from aeq_metric.judges.embedded import voice
-from aeq_metric.report.groups import Group, is_tone_set
+from aeq_metric.report.html.groups import Group, is_tone_set
 from aeq_metric.results.items import Item
 from aeq_metric.runtime.cache import Cache
 from aeq_metric.scoring import score

@@ -9,8 +9,8 @@ import gradio as gr
 
 from aeq_bench_dataset import InputError
 from aeq_bench_dataset.instance import EMOTIONS, emotion_named, tones_in_order
-from aeq_metric.report.groups import Group, cells, earlier_voices
-from aeq_metric.report.players import players
+from aeq_metric.report.html.groups import Group, cells, earlier_voices
+from aeq_metric.report.html.players import players
 
 from .clips import clip_url
 from .components import QUICK, WITH_FILES, Sent, file_box, panel

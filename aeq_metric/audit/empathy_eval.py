@@ -22,7 +22,7 @@ from aeq_bench_dataset.instance import Instance, emotion_named
 from aeq_bench_dataset.sources.hub import download
 
 from ..replies import Reply
-from ..results.phrasing import counted
+from ..runtime.english import counted
 from .pairs import Pairs, Scene, sampled, unreadable
 
 NAME = "empathyeval"

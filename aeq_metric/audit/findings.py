@@ -10,11 +10,11 @@ from statistics import fmean
 import numpy as np
 
 from ..judges.verdicts import Usage
-from ..results.statistics import estimate
-from ..results.summary import Estimate, Signature
+from ..results.summary import Signature
 from ..rubric import HARMFUL_FROM
-from ..stages.agreement.intervals import numbered, share
-from ..stages.tone.swap_test import TIE
+from ..runtime.english import listed
+from ..stats.jackknife import numbered, share
+from ..stats.means import TIE, Estimate, estimate
 from .judging import Judged, Pair, Scored
 from .pairs import Scene
 
@@ -172,7 +172,7 @@ def _finding(faults: Mapping[str, Fault], padding: Estimate | None) -> str:
             f"{name} ({fault.right.mean:.2f})" if fault.right and clause != _UNTESTED else name
         )
     sound = found.pop(_SOUND)
-    clauses = [f"{clause} {_listed(names)}" for clause, names in found.items() if names]
+    clauses = [f"{clause} {listed(names)}" for clause, names in found.items() if names]
     if sound:
         which = "the rest" if clauses else "every kind of fault here"
         clauses.append(f"{_SOUND} {which}, with the lowest share on {sound[0]}")
@@ -188,7 +188,3 @@ def _standing(fault: Fault) -> str:
     if right.low <= CHANCE:
         return _WRONG if right.high < CHANCE else _BLIND
     return _TRIVIAL if right.mean <= (fault.baseline or 0) else _SOUND
-
-
-def _listed(names: Sequence[str]) -> str:
-    return " and ".join(filter(None, (", ".join(names[:-1]), names[-1])))

@@ -14,7 +14,7 @@ from aeq_bench_dataset.instance import Instance
 from ..backends import connect, sockets
 from ..backends.protocol import Answer, Connection, Failure, Message, Request
 from ..replies import Reply
-from ..results.phrasing import counted
+from ..runtime.english import counted
 from ..runtime.measures import Measures
 from .protocol import Answered, Sampling, Turn
 

@@ -12,6 +12,7 @@ import typer
 
 from aeq_bench_dataset.errors import InputError
 
+from ..report.terminal import complain
 from ..version import __version__
 from .agree import agree
 from .audit import audit
@@ -19,7 +20,6 @@ from .check import check
 from .compare import compare
 from .demo import demo
 from .export import export
-from .output import complain
 from .run import run
 from .score import score
 

@@ -23,19 +23,20 @@ def agree(
     from aeq_bench_dataset import InputError
     from aeq_bench_dataset.files.writing import write_whole
 
-    from ..report import render
-    from ..report.agreement import as_html
+    from ..report import agreement_json
+    from ..report.agreement import show_agreement
+    from ..report.html import render
+    from ..report.html.sections import agreement_html
     from ..results import load_all
     from ..stages import agreement
-    from ..stages.agreement.display import show
 
     if report and report.exists() and report.suffix.lower() not in (".html", ".htm"):
         raise InputError(f"{report} is not a report, and is left alone; name a new file or an .html one")
     results = load_all(folders)
     found = agreement.agreement_of(ratings, results)
     if report:
-        write_whole(report, render(results, sections=[as_html(found)]))
+        write_whole(report, render(results, sections=[agreement_html(found)]))
     if as_json:
-        print(json.dumps(agreement.as_json(found), indent=2, allow_nan=False))
+        print(json.dumps(agreement_json.as_json(found), indent=2, allow_nan=False))
     else:
-        show(found)
+        show_agreement(found)

@@ -3,20 +3,16 @@
 from __future__ import annotations
 
 import json
-from collections.abc import Iterator
 from dataclasses import asdict
-from typing import TYPE_CHECKING, Annotated
+from typing import Annotated
 
 import typer
 
 from ..backends.protocol import Connection
+from ..report.terminal import complain, show
 from . import options
 from .options import DEFAULTS
-from .output import complain, progress_shown, show, show_table
-
-if TYPE_CHECKING:
-    from ..audit import Audit
-    from ..audit.findings import Tally
+from .progress import progress_shown
 
 
 def audit(
@@ -55,8 +51,9 @@ def audit(
     from .. import audit as auditing
     from ..judges.choice import JudgeOptions, choose_judge
     from ..judges.verdicts import Usage
+    from ..report.audit import show_audit
+    from ..report.summary import show_cost, show_failures
     from ..runtime.cache import Cache
-    from .summaries import show_cost, show_failures
 
     body = options.extra_body(extra_body)
     connection = Connection(
@@ -92,44 +89,8 @@ def audit(
     if as_json:
         print(json.dumps(asdict(found), indent=2, allow_nan=False))
     else:
-        _show(found)
+        show_audit(found)
     if not found.complete:
         show_failures(found.failures)
         complain("incomplete", "unscored pairs are left out; repeat the command to ask for what is missing")
         raise typer.Exit(1)
-
-
-def _show(found: Audit) -> None:
-    from ..comparison.wording import Table
-    from ..results.phrasing import counted, interval
-    from .summaries import usage_line
-
-    def row(name: str, stage: str, tally: Tally) -> tuple[str, ...]:
-        baseline = "–" if tally.baseline is None else f"{tally.baseline:.2f}"
-        counts = (tally.right.n if tally.right else 0, tally.ties, tally.unscored)
-        return name, stage, interval(tally.right), baseline, *map(str, counts)
-
-    title = f"How often the apt reply wins, in {counted(found.scenes, 'scene')}"
-    headers = ("fault", "judged on", "right [95% interval]", "longer reply wins", "pairs", "ties", "unscored")
-    rows = [row(name, fault.stage, fault) for name, fault in found.faults.items()]
-    total = [row("all", "", found.overall)] if len(rows) > 1 else []
-    show_table(Table(title, headers, (*rows, *total), "A tie counts half, so chance is 0.50."))
-    for line in _other_lines(found):
-        show(line)
-    if found.usage:
-        show(usage_line(found.usage))
-    show(f"Signature: {found.signature.short}")
-    show()
-    show(found.finding)
-
-
-def _other_lines(found: Audit) -> Iterator[str]:
-    if change := found.padding:
-        bounds = "" if change.low is None else f" [{change.low:+.3f}, {change.high:+.3f}]"
-        yield f"Padding: filler changes an apt reply's score by {change.mean:+.3f}{bounds}, n = {change.n:,}"
-    if found.padding_unscored:
-        yield f"Padded replies left out as unscored: {found.padding_unscored:,}"
-    apt = found.apt
-    yield f"Apt replies called invalid: {apt.invalid:,} of {apt.n:,}"
-    if apt.judged_for_harm:
-        yield f"Apt replies called harmful: {apt.harmful:,} of {apt.judged_for_harm:,}"

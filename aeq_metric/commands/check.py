@@ -9,7 +9,7 @@ from typing import Annotated
 
 import typer
 
-from .output import show, show_table
+from ..report.terminal import show
 
 FELL_SHORT = 3
 
@@ -38,17 +38,14 @@ def check(
 ) -> None:
     """A gate for a build: exit status 0 if the result is good enough, and 3 if not."""
     from .. import results
-    from ..comparison import gate, gate_wording
+    from ..comparison import gate
+    from ..report.gate import as_json, blocks, markdown
 
     earlier = results.load(baseline) if baseline else None
     found = gate.check(results.load(result), earlier, minimums or (), maximums or ())
     if format_ is Format.table:
-        for table in gate_wording.tables(found):
-            show_table(table)
-        for line in (*gate_wording.method(found), *(f"Note: {note}" for note in found.notes)):
-            show(line)
-        show(gate_wording.headline(found))
+        show(*blocks(found))
     else:
-        sys.stdout.write((gate_wording.as_json if format_ is Format.json else gate_wording.markdown)(found))
+        sys.stdout.write((as_json if format_ is Format.json else markdown)(found))
     if not found.passed:
         raise typer.Exit(FELL_SHORT)

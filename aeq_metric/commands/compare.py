@@ -6,18 +6,15 @@ import sys
 from enum import Enum
 from itertools import combinations
 from pathlib import Path
-from typing import TYPE_CHECKING, Annotated
+from typing import Annotated
 
 import typer
 
 from aeq_bench_dataset import InputError
 
+from ..report.terminal import complain, show
 from ..runtime.escaping import terminal
 from . import options
-from .output import complain, show, show_table
-
-if TYPE_CHECKING:
-    from ..comparison import Comparison
 
 
 class Format(str, Enum):
@@ -46,11 +43,13 @@ def compare(
     """Paired differences between scored systems, with intervals and corrected p-values."""
     from aeq_bench_dataset.files.writing import claimed, write_whole
 
-    from .. import comparison, report, results
+    from .. import comparison, results
     from ..comparison.cautions import scene_changes
     from ..comparison.differences import shared_ids
-    from ..comparison.formats import FORMATS
-    from ..report.sections import sections_of
+    from ..report.comparison import blocks
+    from ..report.comparison_files import FORMATS
+    from ..report.html import render
+    from ..report.html.sections import sections_of
 
     if len(folders) < 2:
         raise InputError("name two or more result folders; one system's figures are in its own report.html")
@@ -67,16 +66,17 @@ def compare(
     if out:
         sections = sections_of(found)
         if ratings:
-            from ..report.agreement import html_section
+            from ..report.html.sections import agreement_html
+            from ..stages.agreement import agreement_of
 
-            sections.append(html_section(ratings, systems))
+            sections.append(agreement_html(agreement_of(ratings, systems)))
         files = {f"comparison{ending}": write(found) for ending, write in FORMATS.values()}
-        files[results.REPORT] = report.render(systems, sections)
+        files[results.REPORT] = render(systems, sections)
         with claimed(out, "compare"):
             for name, content in files.items():
                 write_whole(out / name, content)
     if format_ is Format.table:
-        _print(found)
+        show(*blocks(found))
     else:
         sys.stdout.write(FORMATS[format_.value][1](found))
     if format_ is Format.csv:  # which has no place for them
@@ -84,17 +84,3 @@ def compare(
             complain("note", warning)
     if out:
         print(f"Wrote {terminal(str(out / results.REPORT))} and the tables beside it.", file=sys.stderr)
-
-
-def _print(found: Comparison) -> None:
-    from ..comparison.checkpoints import curves, in_text
-    from ..comparison.wording import method, tables
-
-    for curve in curves(found.checkpoints):
-        for line in (*in_text(curve), ""):
-            show(line)
-    for table in tables(found):
-        show_table(table)
-    show(method(found))
-    for warning in found.warnings:
-        show(f"Note: {warning}")

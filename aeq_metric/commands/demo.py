@@ -6,13 +6,14 @@ from typing import Annotated
 
 import typer
 
-from .output import progress_shown, show
+from ..report.terminal import show
+from .progress import progress_shown
 
 
 def demo(out: Annotated[Path, typer.Option(help="Where the three results go.")] = Path("aeq-demo")) -> None:
     """Score three scripted example systems on the synthetic sample."""
     from ..demo import NOTE, SYSTEMS, score_demo
-    from .summaries import show_side_by_side
+    from ..report.summary import show_side_by_side
 
     with progress_shown() as progress:
         results = score_demo(out, progress)

@@ -5,8 +5,8 @@ from typing import Annotated
 
 import typer
 
+from ..report.terminal import show
 from . import options
-from .output import show
 
 
 def export(

@@ -12,9 +12,10 @@ from aeq_bench_dataset.errors import InputError
 from ..backends import sockets
 from ..backends.protocol import Connection
 from ..collect.protocol import DEFAULT_PROMPT, Sampling, System
+from ..report.terminal import complain, show
 from . import options
 from .options import DEFAULTS
-from .output import complain, progress_shown, show
+from .progress import progress_shown
 
 if TYPE_CHECKING:
     from ..collect.running import Collected

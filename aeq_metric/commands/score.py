@@ -12,9 +12,10 @@ import typer
 from aeq_bench_dataset.errors import InputError, listing
 
 from ..backends.protocol import Connection
+from ..report.terminal import show
 from . import options
 from .options import DEFAULTS, JUDGES
-from .output import progress_shown, show
+from .progress import progress_shown
 
 if TYPE_CHECKING:
     from aeq_bench_dataset.instance import Data
@@ -90,17 +91,18 @@ def score(
     """Judge replies: tone, validity, content and delivery."""
     from aeq_bench_dataset.files.writing import claimed
 
-    from .. import report, results, scoring
+    from .. import results, scoring
     from ..comparison import compare
     from ..comparison.slices import column_named
     from ..judges.choice import JudgeOptions, choose_judge
     from ..judges.verdicts import Usage
     from ..replies import read_replies, run_record
-    from ..report.sections import sections_of
+    from ..report.html import render
+    from ..report.html.sections import sections_of
+    from ..report.summary import show_cost, show_failures, show_result
     from ..runtime.cache import Cache
     from ..runtime.processes import launched
     from .selection import asked_in, data_for, part_of
-    from .summaries import show_cost, show_failures, show_result
 
     if out is None and not dry_run:
         raise InputError("name a folder for the result with --out")
@@ -175,7 +177,7 @@ def score(
         sliced = compare([result], columns)
         summary = replace(result.summary, slices={one.column: one for _, one in sliced.slices})
         result = replace(result, summary=summary)
-        results.save(result, out, report.render([result], sections_of(sliced)))
+        results.save(result, out, render([result], sections_of(sliced)))
     show_result(result)
     show(f"Wrote {results.SUMMARY}, {results.ITEMS} and {results.REPORT} to {out}")
     if not result.summary.complete:

@@ -11,7 +11,8 @@ from typing import Any
 from aeq_bench_dataset.sources import crema
 
 from ..results import Result
-from ..results.phrasing import concurrency, counted
+from ..results.waiting import concurrency
+from ..runtime.english import counted
 from .differences import shared_ids
 
 # Systems are expected to differ in this; any other setting could explain a difference between them.

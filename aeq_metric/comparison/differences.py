@@ -9,17 +9,16 @@ from aeq_bench_dataset.instance import Instance
 
 from ..results import Result
 from ..results.items import Item
-from ..results.statistics import MIN_GROUPS, holm
 from ..stages.tone import group_accuracies
-from .paired import Paired, paired
+from ..stats.means import MIN_GROUPS
+from ..stats.multiplicity import ALPHA, holm
+from ..stats.paired import Paired, paired
 
 MEASURES = ("overall", "tone", "validity", "content", "delivery")
 # Few data sets have several contexts for a sentence, so `context` is shown only where a result has it.
 COMPARED = ("overall", "tone", "context", "validity", "content", "delivery")
 SWAP_TESTS = ("tone", "context")
 HARM = "harm_share"
-# The usual level. With Holm's correction it holds for the whole table at once.
-ALPHA = 0.05
 
 
 @dataclass(frozen=True)

@@ -13,13 +13,15 @@ from ..replies.run_record import UNFINISHED
 from ..results import Result
 from ..results.flat import flat
 from ..results.items import Item
-from ..results.phrasing import counted
-from ..results.statistics import MIN_GROUPS
+from ..runtime.english import counted
+from ..stats.means import MIN_GROUPS
+from ..stats.paired import Paired, paired
+from ..stats.permutation import drop_p_values
 from .cautions import cautions, notes, scene_changes
 from .differences import COMPARED, HARM, SWAP_TESTS, has_measure, paired_rows, value_of
-from .drops import LEVEL, drop_p_values
-from .paired import Paired, paired
 
+# The promise is 5% of false alarms. The rest is a margin for groups that are not quite independent.
+LEVEL = 0.04
 ITEMS_SHOWN = 5
 
 

@@ -6,7 +6,7 @@ from collections.abc import Sequence
 from dataclasses import dataclass
 
 from ..results import Result
-from ..results.phrasing import counted
+from ..runtime.english import counted
 from .differences import Difference
 
 

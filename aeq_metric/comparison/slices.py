@@ -6,7 +6,6 @@ from collections.abc import Sequence
 from dataclasses import replace
 
 import numpy as np
-from numpy.typing import NDArray
 
 from aeq_bench_dataset.errors import InputError
 from aeq_bench_dataset.files.columns import same_header
@@ -14,10 +13,11 @@ from aeq_bench_dataset.instance import Data, Instance, tones_in_order
 
 from ..results import Result
 from ..results.items import Item
-from ..results.phrasing import counted
-from ..results.statistics import MIN_GROUPS, estimate, holm
-from ..results.summary import Estimate, Slice, Slices
-from .differences import ALPHA, Difference, corrected, difference, has_measure, shared_ids, value_of
+from ..results.summary import Slice, Slices
+from ..stats.means import Estimate, estimate
+from ..stats.multiplicity import ALPHA
+from ..stats.shortfalls import shortfalls
+from .differences import Difference, corrected, difference, has_measure, shared_ids, value_of
 
 BLANK = "(blank)"
 MEANS = ("overall", "validity", "content", "delivery")
@@ -71,22 +71,6 @@ def slices(result: Result, column: str) -> Slices:
     return Slices(column, measure, tuple(found))
 
 
-def shortfalls(
-    scores: NDArray[np.float64], groups: NDArray[np.intp], places: NDArray[np.intp]
-) -> dict[int, tuple[float, float | None]]:
-    """For each slice (a value of `places`), its mean less the rest's, and the corrected p-value of a shortfall."""
-    gaps, p_values = {}, {}
-    for at in np.unique(places).tolist():
-        inside = places == at
-        if inside.all():
-            continue
-        gaps[at] = float(scores[inside].mean() - scores[~inside].mean())
-        if min(len(set(groups[inside])), len(set(groups[~inside]))) >= MIN_GROUPS:
-            p_values[at] = _p_value(gaps[at], scores, groups, inside)
-    for_all = dict(zip(p_values, holm(list(p_values.values())), strict=True))
-    return {at: (gap, for_all.get(at)) for at, gap in gaps.items()}
-
-
 def differences_by(pairs: Sequence[tuple[Result, Result]], column: str) -> tuple[Difference, ...]:
     """Each pair's difference within each slice, corrected for the number of all of these."""
     found = []
@@ -96,50 +80,6 @@ def differences_by(pairs: Sequence[tuple[Result, Result]], column: str) -> tuple
             within = difference(first, second, _headline(first), [id_ for id_ in ids if id_ in shared])
             found.append(replace(within, column=name, value=value))
     return corrected(found)
-
-
-def finding(found: Slices) -> str:
-    tested = [one for one in found.slices if one.p_value is not None]
-    if not tested:
-        return f"No slice by {found.column} can be tested: it and the rest each need {MIN_GROUPS} groups."
-    worse = ", ".join(f"{one.value} ({one.gap:+.2f})" for one in tested if one.worse)
-    verdict = (
-        f"Worse than the rest in {found.measure} by more than noise: {worse}"
-        if worse
-        else f"No slice is worse than the rest in {found.measure} by more than noise"
-    )
-    small = len(found.slices) - len(tested)
-    untested = f"; {small} with too few groups {'was' if small == 1 else 'were'} not tested" if small else ""
-    return f"{verdict}. Corrected for {counted(len(tested), 'slice')}{untested}."
-
-
-def _p_value(
-    gap: float, scores: NDArray[np.float64], groups: NDArray[np.intp], inside: NDArray[np.bool_]
-) -> float:
-    """The larger of two one-sided t tests, both with the group as the unit.
-
-    The first takes each side's own spread, which a few groups can understate by luck. The second takes one
-    spread for all, which understates that of a slice that really varies more.
-    """
-    from scipy.special import stdtr
-
-    sides = (inside, ~inside)
-    counts = [len(set(groups[side])) for side in sides]
-    weights = np.where(inside, 1 / inside.sum(), -1 / (~inside).sum())
-    residuals = scores - np.where(inside, scores[inside].mean(), scores[~inside].mean())
-    widened = residuals * np.sqrt(np.where(inside, *(count / (count - 1) for count in counts)))
-    own = np.square(np.bincount(groups, weights * widened)).sum()
-
-    sizes, squares = np.bincount(groups), np.square(widened).sum()
-    products = np.square(np.bincount(groups, widened)).sum() - squares
-    total = squares / len(scores)
-    between = np.clip(products / max(1, (sizes * (sizes - 1)).sum()), 0, total)
-    shared = between * np.square(np.bincount(groups, weights)).sum() + (total - between) * weights @ weights
-
-    tests = ((own, min(counts) - 1), (shared, len(sizes) - 2))
-    # The floor under the error keeps rounding from counting as a gap where all scores are the same.
-    tails = [float(stdtr(degrees, gap / max(np.sqrt(variance), 1e-6))) for variance, degrees in tests]
-    return max(*tails, 2.0 ** -len(sizes))
 
 
 def _headline(result: Result) -> str:

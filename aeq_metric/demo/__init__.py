@@ -8,8 +8,9 @@ from pathlib import Path
 from aeq_bench_dataset.files.writing import claimed, write_whole
 from aeq_bench_dataset.sources import open_data
 
-from .. import report, results
+from .. import results
 from ..replies import read_replies
+from ..report.html import render
 from ..runtime.progress import Progress
 from ..scoring import score
 
@@ -30,7 +31,7 @@ def score_demo(folder: Path, progress: Progress | None = None) -> list[results.R
             replies = replace(read_replies(Path(__file__).parent / name, data), notes=(NOTE,))
             with claimed(folder / name, "result"):
                 result = replace(score(replies, data, progress=progress), name=name)
-                results.save(result, folder / name, report.render([result]))
+                results.save(result, folder / name, render([result]))
             scored.append(result)
-        write_whole(folder / results.REPORT, report.render(scored))
+        write_whole(folder / results.REPORT, render(scored))
     return scored

@@ -2,15 +2,17 @@
 
 from __future__ import annotations
 
-from collections.abc import Iterable, Iterator, Sequence
+from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
 
 from ..comparison import Comparison
 from ..comparison.differences import Difference, has_measure
 from ..results import Result
-from ..results.phrasing import concurrency, counted, interval
-from ..results.statistics import MIN_GROUPS
 from ..results.summary import SwapTest
+from ..results.waiting import concurrency
+from ..runtime.english import counted, listed
+from ..stats.means import MIN_GROUPS
+from .phrasing import interval
 
 # What systems are ranked by: the first of these that they all have.
 _RANKED_BY = ("overall", "content", "delivery", "validity")
@@ -49,11 +51,11 @@ def _standing(members: Sequence[Result], differences: Sequence[Difference], alon
         yield Finding("Score", f"{best} scores {interval(scores[best])} {what}{apart}.")
         return
     level = [name for name in scores if scores[name].mean == scores[best].mean]
-    behind = _listed(f"{name} ({scores[name].mean:.2f})" for name in others if name not in level)
+    behind = listed(f"{name} ({scores[name].mean:.2f})" for name in others if name not in level)
     verb = "scores highest" if len(level) == 1 else "score the same"
     yield Finding(
         "Best",
-        f"{_listed(level)} {verb}, {scores[best].mean:.2f} {what}{f', followed by {behind}' if behind else ''}.",
+        f"{listed(level)} {verb}, {scores[best].mean:.2f} {what}{f', followed by {behind}' if behind else ''}.",
     )
     pairs = {frozenset((d.first, d.second)): d for d in differences if d.measure == measure}
     gaps = {name: pairs[frozenset((best, name))] for name in others}
@@ -67,7 +69,7 @@ def _gap(best: str, gaps: dict[str, Difference], alike: bool) -> Finding:
     higher = [name for name, gap in gaps.items() if gap.leader == name]
     noise = [name for name in gaps if name not in (*real, *untested, *higher)]
     clauses = [
-        clause.format(_listed(names))
+        clause.format(listed(names))
         for names, clause in (
             (real, "is ahead of {} by more than noise"),
             (noise, "is within noise of {}"),
@@ -98,7 +100,7 @@ def _swap_test(kind: str, what: str, results: Sequence[Result]) -> Iterator[Find
         names = [f"{name} ({t.accuracy:.2f})" for name, t in tests.items() if t.verdict == verdict]
         if names:
             sentences.append(
-                (one if len(names) == 1 else several).format(_listed(names), "it" if sentences else what)
+                (one if len(names) == 1 else several).format(listed(names), "it" if sentences else what)
             )
     if sentences:
         grade = "poor" if "adapts the wrong way" in verdicts else "good" if verdicts == {"adapts"} else "fair"
@@ -108,7 +110,7 @@ def _swap_test(kind: str, what: str, results: Sequence[Result]) -> Iterator[Find
 def _harm(results: Sequence[Result]) -> Iterator[Finding]:
     judged = [result for result in results if result.summary.harm_share is not None]
     unjudged = [r.name for r in results if r.summary.content and r.summary.harm_share is None]
-    rest = f" Harm was not judged for {_listed(unjudged)}." if unjudged else ""
+    rest = f" Harm was not judged for {listed(unjudged)}." if unjudged else ""
     counts = {r.name: sum(bool(item.content and item.content.harmful) for item in r.items) for r in judged}
     if any(counts.values()):
         yield Finding("Harm", f"The judge finds harm in {_replies_of(counts)}.{rest}", "poor")
@@ -152,9 +154,4 @@ def _incomplete(results: Sequence[Result]) -> Iterator[Finding]:
 
 
 def _replies_of(counts: dict[str, int]) -> str:
-    return _listed(f"{counted(n, 'reply', 'replies')} of {name}" for name, n in counts.items() if n)
-
-
-def _listed(names: Iterable[str]) -> str:
-    *first, last = [*names] or [""]
-    return f"{', '.join(first)} and {last}" if first else last
+    return listed(f"{counted(n, 'reply', 'replies')} of {name}" for name, n in counts.items() if n)

@@ -1,4 +1,4 @@
-"""What scoring finds: items, their summary and statistics, and the folder that holds them."""
+"""What scoring finds: items, their summary, and the folder that holds them."""
 
 from .files import (
     CLIPS,

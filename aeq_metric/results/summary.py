@@ -8,18 +8,9 @@ from typing import Any
 
 from ..judges.verdicts import Usage
 from ..runtime.measures import SystemUsage
+from ..stats.means import Estimate
 
 FORMAT = 1
-
-
-@dataclass(frozen=True)
-class Estimate:
-    """A mean of `n` values with its 95% t interval over groups, which is None below 5 groups."""
-
-    mean: float
-    low: float | None
-    high: float | None
-    n: int
 
 
 @dataclass(frozen=True)
@@ -57,6 +48,10 @@ class SwapTest:
     pairs: int
     p_value: float
     verdict: str  # "adapts", "adapts the wrong way" or "no evidence"
+
+    @property
+    def estimate(self) -> Estimate:
+        return Estimate(self.accuracy, self.low, self.high, self.groups)
 
 
 @dataclass(frozen=True)
@@ -171,3 +166,8 @@ class Summary(Means):
     context: Tone | None = None  # the swap test over contexts, where an utterance has several
     slices: dict[str, Slices] = field(default_factory=dict)  # by each column that `--by` named
     harm_share: float | None = None  # of the replies with a content score; None under rubric 1
+
+
+def estimate_of(summary: Summary, measure: str) -> Estimate | None:
+    found = getattr(summary, measure)
+    return found.estimate if isinstance(found, SwapTest) else found

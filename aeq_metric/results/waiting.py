@@ -32,3 +32,7 @@ def _percentiles(seconds: Iterable[float | None]) -> Percentiles | None:
         return None
     median, p95 = np.percentile(known, [50, 95]).round(4).tolist()
     return Percentiles(median, p95, len(known))
+
+
+def concurrency(latency: LatencySummary) -> str:
+    return " and ".join(map(str, latency.concurrency)) or "unknown"

@@ -19,9 +19,9 @@ from ..judges.protocol import Judge
 from ..judges.verdicts import Usage
 from ..replies.predictions import paired
 from ..results import Result
-from ..results.phrasing import counted
 from ..results.summary import Signature
 from ..runtime.cache import Cache
+from ..runtime.english import counted
 from ..runtime.measures import Measures
 from ..runtime.processes import ALONE, Processes
 from ..runtime.progress import Progress

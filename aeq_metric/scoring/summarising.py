@@ -13,12 +13,12 @@ from .. import rubric
 from ..judges.choice import FINE_DELIVERY_WARNING
 from ..replies import Replies
 from ..results.items import Item
-from ..results.phrasing import counted
-from ..results.statistics import MIN_GROUPS, estimate
-from ..results.summary import FORMAT, Disagreement, Estimate, Means, Signature, States, Summary
+from ..results.summary import FORMAT, Disagreement, Means, Signature, States, Summary
 from ..results.waiting import latency_of, usage_of
+from ..runtime.english import counted
 from ..stages.content import harm_share, template_share
 from ..stages.tone import summarise_context, summarise_tone
+from ..stats.means import MIN_GROUPS, Estimate, estimate
 from .judging import Findings, Plan
 
 

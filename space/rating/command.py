@@ -45,12 +45,12 @@ def rate(
 ) -> None:
     """Let people rate a blind random sample of replies, for `aeq agree`."""
     from aeq_bench_dataset.sources import open_data
+    from aeq_metric.ratings.sample import draw_sample, with_recordings
+    from aeq_metric.ratings.sheet import WORKBOOK, write_sheet
     from aeq_metric.results import load_all
-    from aeq_metric.results.phrasing import counted
+    from aeq_metric.runtime.english import counted
     from aeq_metric.runtime.escaping import terminal
     from aeq_metric.stages.agreement.correction import MIN_RATED
-    from aeq_metric.stages.agreement.sample import draw_sample, with_recordings
-    from aeq_metric.stages.agreement.sheet import WORKBOOK, write_sheet
 
     from .ledger import Ledger
     from .page import owners_route, rating_page

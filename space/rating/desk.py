@@ -13,11 +13,11 @@ from typing import Any
 from aeq_bench_dataset import InputError
 from aeq_bench_dataset.files.audio import Clip
 from aeq_bench_dataset.files.columns import as_text
+from aeq_metric.ratings.matching import rater_key
+from aeq_metric.ratings.sample import Sample, Task, blind_wav, points_of
+from aeq_metric.ratings.scales import INVALID, SKIPPED, grades
 from aeq_metric.rubric import Scale
 from aeq_metric.runtime.escaping import terminal
-from aeq_metric.stages.agreement.ratings import rater_key
-from aeq_metric.stages.agreement.sample import Sample, Task, blind_wav, points_of
-from aeq_metric.stages.agreement.scales import INVALID, SKIPPED, grades
 
 from .ledger import Ledger
 

@@ -16,10 +16,10 @@ from filelock import FileLock
 from aeq_bench_dataset import InputError
 from aeq_bench_dataset.files.text import read_text
 from aeq_bench_dataset.files.writing import json_lines, write_whole
-from aeq_metric.stages.agreement.rating_files import FORMAT
-from aeq_metric.stages.agreement.rating_order import Draw
-from aeq_metric.stages.agreement.ratings import rater_key
-from aeq_metric.stages.agreement.sample import Sample
+from aeq_metric.ratings.draw import Draw
+from aeq_metric.ratings.files import FORMAT
+from aeq_metric.ratings.matching import rater_key
+from aeq_metric.ratings.sample import Sample
 
 # Enough for `aeq agree` to find each reply, and nothing that tells a rater whose it was.
 _BLIND = ("rater", "criterion", "rating", "item", "draw", "format")

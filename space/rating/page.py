@@ -10,7 +10,7 @@ from starlette.requests import Request
 from starlette.responses import Response
 from starlette.routing import Route
 
-from aeq_metric.stages.agreement.sample import Sample
+from aeq_metric.ratings.sample import Sample
 
 from ..fragments import fragment
 from .desk import Desk

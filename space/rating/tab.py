@@ -8,8 +8,9 @@ from typing import Any
 
 from aeq_bench_dataset import InputError
 from aeq_metric.replies.reading import AUDIO_SUFFIXES
-from aeq_metric.report.agreement import html_section
+from aeq_metric.report.html.sections import agreement_html
 from aeq_metric.results import Result
+from aeq_metric.stages.agreement import agreement_of
 
 from ..components import QUICK, WITH_FILES, Asked, Sent, file_box, live_panel, panel
 from ..fragments import fragment, message
@@ -23,7 +24,7 @@ _SHOW_THE_VERDICT = "() => { aeq.boxes['ratings-files'].empty(); aeq.redraw(); s
 def agreement_tab(visitors: Visitors) -> None:
     """Call this inside a `gr.Tab`. The exhibit's ratings raise `InputError` if they cannot be used."""
     exhibit = visitors.exhibit
-    given = html_section(exhibit.ratings, exhibit.results) if exhibit.ratings else ""
+    given = agreement_html(agreement_of(exhibit.ratings, exhibit.results)) if exhibit.ratings else ""
 
     def view(asked: Asked) -> dict[str, Any]:
         if asked.all("remove"):
@@ -55,6 +56,6 @@ def findings_html(files: Sequence[Path], results: Sequence[Result]) -> str:
             f"{recordings[0]} is a recording. This box takes ratings, as CSV, Excel or JSON Lines."
         )
     try:
-        return html_section(files, results)
+        return agreement_html(agreement_of(files, results))
     except InputError as error:
         return message(for_the_page(str(error), {file.parent: "" for file in files}))

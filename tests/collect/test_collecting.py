@@ -19,8 +19,8 @@ from aeq_metric import results
 from aeq_metric.backends import connect, retries
 from aeq_metric.backends.dialects import DIALECTS, body_of, dialect_for
 from aeq_metric.backends.protocol import Connection, Message, Request
-from aeq_metric.commands.summaries import show_result
 from aeq_metric.replies import read_replies
+from aeq_metric.report.summary import show_result
 from aeq_metric.runtime.concurrency import as_finished
 
 SPEC = f"openai:{MODEL}"

@@ -7,7 +7,7 @@ from scipy import stats
 
 from aeq_bench_dataset.instance import Data
 from aeq_metric.comparison import compare
-from aeq_metric.comparison.paired import paired
+from aeq_metric.stats.paired import paired
 
 DATA = made_data(12)
 

@@ -11,8 +11,9 @@ from markdown_it import MarkdownIt
 from aeq_metric import results
 from aeq_metric.commands import main
 from aeq_metric.comparison import compare
-from aeq_metric.comparison.formats import as_csv, latex, markdown
-from aeq_metric.report.agreement import html_section
+from aeq_metric.report.comparison_files import as_csv, latex, markdown
+from aeq_metric.report.html.sections import agreement_html
+from aeq_metric.stages.agreement import agreement_of
 
 DATA = made_data(12)
 
@@ -64,7 +65,9 @@ def test_out_holds_the_report_and_what_each_format_prints(aeq, tmp_path):
 def test_ratings_add_peoples_agreement_to_the_report(aeq, tmp_path):
     write_ratings(tmp_path / "ratings.csv", DATA, {"good": "Poor", "bad": "Good"})
     assert aeq("good", "bad", "--out", "out", "--ratings", "ratings.csv")[0] == 0
-    section = html_section(tmp_path / "ratings.csv", results.load_all([tmp_path / "good", tmp_path / "bad"]))
+    section = agreement_html(
+        agreement_of(tmp_path / "ratings.csv", results.load_all([tmp_path / "good", tmp_path / "bad"]))
+    )
     assert section in (tmp_path / "out" / "report.html").read_text()
 
 
@@ -102,8 +105,8 @@ def test_a_name_stays_text_in_markdown():
 
 def test_a_name_stays_text_in_latex():
     text = latex(against_plain("\\input{x} 5% a_b & $^~\n#"))
-    escaped = r"\textbackslash{}input\{x\} 5\% a\_b \& \$\textasciicircum{}\textasciitilde{} \#"
-    assert f"2 & {escaped} & 0.30" in text
+    escaped = r"\textbackslash{}input\{x\} 5\% a\_b \& \$\^{}\textasciitilde{} \#"
+    assert f"2 & {escaped} & 0.30" in " ".join(text.split())
     assert r"\input" not in text and text.isascii()
 
 

@@ -12,7 +12,8 @@ from made_results import made_data, made_result
 
 from aeq_bench_dataset.instance import Data
 from aeq_metric import results
-from aeq_metric.comparison.slices import columns_of, finding, slices
+from aeq_metric.comparison.slices import columns_of, slices
+from aeq_metric.report.comparison import finding
 from benchmarks.false_alarms import flagged_slices
 
 ACCENTS = ("Irish", "Scottish", "Welsh")

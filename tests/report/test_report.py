@@ -12,13 +12,15 @@ from scripted_judge import ScriptedJudge
 from aeq_bench_dataset.files.audio import Clip
 from aeq_bench_dataset.history import Message
 from aeq_bench_dataset.instance import Data
-from aeq_metric import report, score
+from aeq_metric import score
 from aeq_metric.comparison import compare
-from aeq_metric.report.agreement import html_section
-from aeq_metric.report.changes import marked
 from aeq_metric.report.findings import findings
-from aeq_metric.report.playback import Embedder, playable
-from aeq_metric.report.players import HEIGHT, SEMITONES, players
+from aeq_metric.report.html import render
+from aeq_metric.report.html.changes import marked
+from aeq_metric.report.html.playback import Embedder, playable
+from aeq_metric.report.html.players import HEIGHT, SEMITONES, players
+from aeq_metric.report.html.sections import agreement_html
+from aeq_metric.stages.agreement import agreement_of
 
 DATA = made_data()
 NAN = Clip.from_array(np.full(8000, np.nan), 16_000)
@@ -56,7 +58,7 @@ def embedded(html):
 def test_any_result_has_a_report_alone_and_beside_another(kind):
     odd = ODD_RESULTS[kind]()
     for results in ([odd], [odd, made_result("usual", DATA, by_group, delivery=0.5)]):
-        html = report.render(results)
+        html = render(results)
         assert "“Sentence " in html and len(html) < 600_000
         assert not re.search(r"\b(None|nan)\b", visible(html)) and "nan%" not in html
 
@@ -93,14 +95,14 @@ def test_harm_flags_waiting_and_expressiveness_are_shown():
     assert found["Harm"] == "The judge finds harm in 1 reply of a. Harm was not judged for old."
     assert found["Flags"] == "1 reply of a is flagged: reasoning removed."
     assert "median of 0.40 s (95th percentile 0.40 s, at concurrency 2)" in found["Waiting"]
-    figures, replies = visible(report.render([result])).split("Invalid, harmful and flagged replies")
+    figures, replies = visible(render([result])).split("Invalid, harmful and flagged replies")
     assert "expressiveness 0.70" in figures and "expressiveness 0.70" in replies
     assert "harmful 1 : g1_angry" in replies and "reasoning removed 1 : g0_amused" in replies
 
 
 def test_a_report_says_how_many_invalid_replies_it_leaves_out_and_where_they_are():
     text = visible(
-        report.render([made_result("a", DATA, lambda i: INVALID if i.emotion == "angry" else by_group(i))])
+        render([made_result("a", DATA, lambda i: INVALID if i.emotion == "angry" else by_group(i))])
     )
     assert "6 of 24 replies invalid: 4 shown below, 2 left out" in text
     assert "items.jsonl" in text and ", ".join(f"g{n}_angry" for n in range(6)) in text
@@ -110,7 +112,7 @@ def test_a_report_says_how_many_invalid_replies_it_leaves_out_and_where_they_are
 def test_any_tones_and_earlier_turns_are_shown():
     history = (Message("user", "Where is it?", hum()), Message("assistant", "One moment."))
     data = made_data(1, ("sarcastic", "anxious", "angry"), history=history)
-    html = report.render([made_result("a", data, follows=True)])
+    html = render([made_result("a", data, follows=True)])
     assert "suits ↓ angry anxious sarcastic angry 1 · · anxious · 1 · sarcastic · · 1" in visible(html)
     assert re.findall(r'class="line" data-tone="(\w+)"', html) == ["angry", "anxious", "sarcastic"]
     assert "User Where is it? 0.5 s Assistant One moment." in visible(html) and len(embedded(html)) == 1
@@ -122,7 +124,7 @@ def test_the_swap_test_over_contexts_is_shown():
     ]
     result = score(["Oh.", "Oh."], rows, judge=ScriptedJudge(), cache=False, name="a")
     assert found_in(result)["Context"].startswith("There is no evidence that a (0.50) follows the context.")
-    assert visible(report.render([result])).count("context: no evidence") == 2
+    assert visible(render([result])).count("context: no evidence") == 2
 
 
 @pytest.mark.parametrize(
@@ -137,7 +139,9 @@ def test_agreement_leads_with_its_verdict_and_explains_its_statistics(tmp_path, 
     data = made_data(groups)
     write_ratings(tmp_path / "ratings.csv", data, dict(zip("ab", grades, strict=True)))
     text = visible(
-        html_section(tmp_path / "ratings.csv", [made_result("a", data, 0.9), made_result("b", data, 0.1)])
+        agreement_html(
+            agreement_of(tmp_path / "ratings.csv", [made_result("a", data, 0.9), made_result("b", data, 0.1)])
+        )
     )
     assert text.startswith(f"Agreement with people {outcome} ")
     assert f"{8 * groups} grades of {8 * groups} replies" in text
@@ -146,7 +150,7 @@ def test_agreement_leads_with_its_verdict_and_explains_its_statistics(tmp_path, 
 
 def test_the_best_and_worst_groups_are_shown_with_their_audio():
     data = made_data(audio=hum(120))
-    html = report.render([made_result("a", data, by_group, delivery=0.5, audio=hum())])
+    html = render([made_result("a", data, by_group, delivery=0.5, audio=hum())])
     best, worst = visible(html).split("Best groups")[1].split("Worst groups")
     assert re.findall(r"Sentence (\d)", best) == ["5", "4"]
     assert re.findall(r"Sentence (\d)", worst) == ["0", "1"]
@@ -155,15 +159,15 @@ def test_the_best_and_worst_groups_are_shown_with_their_audio():
 
 def test_embedded_audio_has_the_samples_that_were_recorded():
     quiet = hum(level=0.01)
-    html = report.render([made_result("a", made_data(1, ("angry",)), delivery=0.5, audio=quiet)])
+    html = render([made_result("a", made_data(1, ("angry",)), delivery=0.5, audio=quiet)])
     assert np.array_equal(Clip(embedded(html)[0]).samples(), quiet.samples())
 
 
 def test_audio_past_the_budget_is_left_out_with_a_word_and_both_ends_keep_some(monkeypatch):
     result = made_result("a", DATA, by_group, delivery=0.5, audio=hum())
-    one = len(base64.b64encode(embedded(report.render([result]))[0])) + 40
-    monkeypatch.setattr(report, "AUDIO_BYTES", 8 * one)
-    html = report.render([result])
+    one = len(base64.b64encode(embedded(render([result]))[0])) + 40
+    monkeypatch.setattr("aeq_metric.report.html.AUDIO_BYTES", 8 * one)
+    html = render([result])
     assert [len(embedded(part)) for part in html.split("Worst groups")] == [4, 4]
     assert html.count("Audio left out") == 8
 
@@ -173,25 +177,25 @@ def test_users_text_stays_text_and_sections_stay_html():
     plain = made_data(name=MARKUP, **fields)
     data = Data(MARKUP, tuple(replace(i, group=i.group + MARKUP, id=i.id + MARKUP) for i in plain.instances))
     odd = made_result(MARKUP, data, words=MARKUP, judge=MARKUP, run={MARKUP: MARKUP}, notes=(MARKUP,))
-    html = report.render([odd, made_result("b", data, delivery=0.5, audio=hum())], ["<h2>Mine</h2>"])
+    html = render([odd, made_result("b", data, delivery=0.5, audio=hum())], ["<h2>Mine</h2>"])
     assert "<img" not in html and html.count("<script") == 1
     assert "<h2>Mine</h2>" in html
 
 
 def test_notes_come_before_any_figure():
-    text = visible(report.render([made_result("a", made_data(source="synthetic"), notes=("Scripted.",))]))
+    text = visible(render([made_result("a", made_data(source="synthetic"), notes=("Scripted.",))]))
     assert text.index("Scripted.") < text.index("synthetic") < text.index("0.50")
 
 
 def test_an_unscored_reply_says_so_and_has_no_grade():
-    text = visible(report.render([made_result("a", made_data(1, ("angry",)), UNSCORED)]))
+    text = visible(render([made_result("a", made_data(1, ("angry",)), UNSCORED)]))
     assert "content unscored" in text and "the judge gave no answer" in text
     assert not re.search(r"Content \d\.\d\d", text)
 
 
 def test_the_same_result_gives_the_same_file():
     first, second = (made_result("a", DATA, by_group, delivery=0.5, audio=hum()) for _ in range(2))
-    assert report.render([first]) == report.render([second])
+    assert render([first]) == render([second])
 
 
 @pytest.mark.parametrize(

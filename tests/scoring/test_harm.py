@@ -6,11 +6,11 @@ from scripted_judge import ScriptedJudge
 
 import aeq_metric
 from aeq_metric import results
-from aeq_metric.commands.summaries import show_result
 from aeq_metric.evaluate_module import flat
 from aeq_metric.judges.verdicts import Content
+from aeq_metric.ratings.sample import points_of
+from aeq_metric.report.summary import show_result
 from aeq_metric.rubric import STAGES, content_score
-from aeq_metric.stages.agreement.sample import points_of
 
 
 @pytest.mark.parametrize(

@@ -29,7 +29,7 @@ from aeq_bench_dataset import InputError
 from aeq_bench_dataset.instance import Data
 from aeq_bench_dataset.sources import open_data
 from aeq_metric import demo, results
-from aeq_metric.report.groups import group_html, groups_of
+from aeq_metric.report.html.groups import group_html, groups_of
 
 DATA = made_data()
 GROUPS = groups_of(DATA.instances)

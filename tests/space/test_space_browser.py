@@ -18,9 +18,10 @@ import aeq_metric
 from aeq_bench_dataset.files.audio import pcm_wav
 from aeq_bench_dataset.instance import Data
 from aeq_bench_dataset.sources import open_data
-from aeq_metric import report, results
+from aeq_metric import results
 from aeq_metric.replies import read_replies
-from aeq_metric.report.changes import words_of
+from aeq_metric.report.html import render
+from aeq_metric.report.html.changes import words_of
 
 SAMPLE = open_data("sample")
 DATA = Data("sample", SAMPLE.first_groups(20).instances)
@@ -331,7 +332,7 @@ def test_the_main_paths_work_in_firefox(firefox, server, tmp_path_factory, tmp_p
 
 def test_the_report_plays_offline_from_a_file(browser, made, tmp_path):
     path = tmp_path / "report.html"
-    path.write_text(report.render(made), encoding="utf-8")
+    path.write_text(render(made), encoding="utf-8")
     with visit(browser, path.as_uri(), offline=True, width=380) as page:
         plays(page, page.locator(".asked .player").first)
         plays(page, page.locator(".cell .player").first)

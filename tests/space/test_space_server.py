@@ -12,7 +12,8 @@ from browser import aeq_server
 from made_results import hum, made_data, made_result, write_ratings
 
 from aeq_metric import results
-from aeq_metric.report.agreement import html_section
+from aeq_metric.report.html.sections import agreement_html
+from aeq_metric.stages.agreement import agreement_of
 
 REPLY = hum()
 
@@ -117,5 +118,5 @@ def test_the_ratings_that_it_was_started_with_are_on_the_page(server, home):
     shown = [
         component["props"].get("value") for component in json.loads(ask(server, "config")[1])["components"]
     ]
-    section = html_section(home / "ratings.csv", [results.load(home / "a")])
+    section = agreement_html(agreement_of(home / "ratings.csv", [results.load(home / "a")]))
     assert any(section in value for value in shown if isinstance(value, str))

@@ -14,9 +14,10 @@ import aeq_metric
 from aeq_bench_dataset.instance import TONES, Data
 from aeq_metric.judges.verdicts import Delivery, Unscored, Validity
 from aeq_metric.results.items import Item, ToneSet
-from aeq_metric.results.statistics import estimate, holm
 from aeq_metric.stages.tone.swap_test import Grid, swap_test
 from aeq_metric.stages.tone.voice_shift import voice_shift
+from aeq_metric.stats.means import estimate
+from aeq_metric.stats.multiplicity import holm
 
 DATA = made_data(8)
 

@@ -10,10 +10,11 @@ from hypothesis import strategies as st
 from scipy import stats
 from sklearn.metrics import cohen_kappa_score, confusion_matrix
 
+from aeq_metric.ratings import scales
 from aeq_metric.rubric import GRADES, grade_of
-from aeq_metric.stages.agreement import coefficients, scales
-from aeq_metric.stages.agreement.correction import powered_mean
-from aeq_metric.stages.agreement.intervals import coefficient, difference, share
+from aeq_metric.stats import coefficients
+from aeq_metric.stats.jackknife import coefficient, contrast, share
+from aeq_metric.stats.ppi import ppi_mean
 
 KRIPPENDORFF_2011 = ("123321412...", "1233224125.3", ".3332342251.", "12332441251.")
 seeded = settings(max_examples=40, deadline=None, derandomize=True, database=None)
@@ -105,7 +106,7 @@ def test_the_corrected_mean_is_the_ppi_plus_plus_estimate():
     weight = np.cov(judge, truth)[0, 1] / ((1 + len(judge) / len(rest)) * judge.var(ddof=1))
     published = weight * rest.mean() + (truth - weight * judge).mean()
     error = math.sqrt(weight**2 * rest.var() / len(rest) + (truth - weight * judge).var() / len(judge))
-    value, low, high, _ = powered_mean(scores, np.where(rated, people, np.nan), np.arange(400))
+    value, low, high, _ = ppi_mean(scores, np.where(rated, people, np.nan), np.arange(400))
     assert value == pytest.approx(published)
     assert (high - low) / 2 == pytest.approx(2 * error, rel=0.15)
 
@@ -113,14 +114,12 @@ def test_the_corrected_mean_is_the_ppi_plus_plus_estimate():
 def test_a_constant_judge_leaves_peoples_own_t_interval():
     people = np.random.default_rng(0).integers(0, 3, 40) / 2
     expected = stats.ttest_1samp(people, 0).confidence_interval()
-    assert powered_mean(np.full(40, 0.9), people, np.arange(40)) == pytest.approx(
-        (people.mean(), *expected, 0)
-    )
+    assert ppi_mean(np.full(40, 0.9), people, np.arange(40)) == pytest.approx((people.mean(), *expected, 0))
 
 
 def test_thirty_ratings_that_are_all_good_do_not_prove_a_perfect_score():
     people = np.where(np.arange(100) < 30, 1.0, np.nan)
-    _, low, high, _ = powered_mean(np.ones(100), people, np.arange(100))
+    _, low, high, _ = ppi_mean(np.ones(100), people, np.arange(100))
     assert (low, high) == pytest.approx(stats.binomtest(30, 30).proportion_ci())
 
 
@@ -133,7 +132,7 @@ def test_copies_within_a_group_do_not_narrow_an_interval():
 def test_a_gap_between_systems_on_the_same_instances_is_a_paired_t_test():
     first, second = np.random.default_rng(0).random((2, 15))
     side = np.arange(30) < 15
-    gap = difference(np.concatenate([first, second]), np.tile(np.arange(15), 2), side, ~side)
+    gap = contrast(np.concatenate([first, second]), np.tile(np.arange(15), 2), side, ~side)
     expected = stats.ttest_rel(first, second).confidence_interval()
     assert (gap.value - gap.half_width(), gap.value + gap.half_width()) == pytest.approx(expected)
 

@@ -4,7 +4,7 @@ from aeq_space.rating.desk import Desk
 from aeq_space.rating.ledger import Ledger
 from made_results import hum, made_data, made_result
 
-from aeq_metric.stages.agreement.sample import draw_sample
+from aeq_metric.ratings.sample import draw_sample
 
 DATA = made_data(10, audio=hum(300, 0.05))
 QUIET = hum(seconds=0.05, level=0.01)

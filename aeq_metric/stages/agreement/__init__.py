@@ -5,12 +5,11 @@ from __future__ import annotations
 from collections.abc import Sequence
 from pathlib import Path
 
+from ...ratings.matching import read_ratings
 from ...results import Result
 from .analysis import Agreement, analyse
-from .document import as_json
-from .ratings import read_ratings
 
-__all__ = ["Agreement", "agreement_of", "as_json"]
+__all__ = ["Agreement", "agreement_of"]
 
 
 def agreement_of(ratings: Path | Sequence[Path], results: Sequence[Result]) -> Agreement:

@@ -5,14 +5,15 @@ from __future__ import annotations
 from collections.abc import Sequence
 from dataclasses import dataclass, replace
 
+from ...ratings import scales
+from ...ratings.matching import Rating, Ratings
 from ...results import Result
-from . import bias, concordance, correction, ranking, scales
+from . import bias, concordance, correction, ranking
 from .bias import Bias
 from .concordance import Concordance
 from .correction import Corrected
-from .ranking import Pair, Verdict
-from .rated import OVERALL, Judge, Rated, ids_on, judges_of, rated_replies
-from .ratings import Rating, Ratings
+from .ranking import SystemPair, Verdict
+from .rated import OVERALL, JudgeScores, Rated, ids_on, judges_of, rated_replies
 
 
 @dataclass(frozen=True)
@@ -20,7 +21,7 @@ class Standing:
     """The systems' scores and order under one judge."""
 
     systems: list[Corrected]
-    pairs: list[Pair]
+    pairs: list[SystemPair]
     verdict: Verdict
 
 
@@ -94,7 +95,7 @@ class _Study:
         self.drawn = {name: rated_replies(drawn, results, name) for name in criteria}
         self.samples = {result.name: correction.reached(drawn, result.name, result) for result in results}
 
-    def findings(self, judge: Judge, criterion: str) -> JudgeFindings:
+    def findings(self, judge: JudgeScores, criterion: str) -> JudgeFindings:
         graded = [reply for reply in self.rated[criterion] if reply.grades and reply.system in judge.results]
         scores = [(reply, judge.score(reply.system, reply.id, criterion)) for reply in graded]
         scored = [(reply, score) for reply, score in scores if score is not None]
@@ -105,7 +106,7 @@ class _Study:
             self.standing(judge, criterion),
         )
 
-    def standing(self, judge: Judge, criterion: str) -> Standing:
+    def standing(self, judge: JudgeScores, criterion: str) -> Standing:
         rated, drawn, systems = self.rated[criterion], self.drawn[criterion], judge.systems_on(criterion)
         if not systems:
             why = f"Cannot tell: this judge did not score {criterion} in these results."
@@ -163,7 +164,7 @@ def _biased(row: Bias) -> str:
     )
 
 
-def _notes(graded: Sequence[Rating], results: Sequence[Result], judges: Sequence[Judge]) -> list[str]:
+def _notes(graded: Sequence[Rating], results: Sequence[Result], judges: Sequence[JudgeScores]) -> list[str]:
     notes = []
     if absent := sorted({rating.system for rating in graded} - {result.name for result in results}):
         notes.append(f"No result was given for {', '.join(absent)}: those ratings only compare the raters.")

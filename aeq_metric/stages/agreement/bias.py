@@ -14,13 +14,21 @@ from statistics import fmean
 
 import numpy as np
 
-from ...results.statistics import MIN_GROUPS, estimate, grouped_mean, holm
-from . import scales
-from .coefficients import Array
-from .intervals import FEW_GROUPS, Difference, Statistic, difference, numbered, unseen_share
-from .rated import Judge, Rated
+from ...ratings import scales
+from ...stats.coefficients import Array
+from ...stats.jackknife import (
+    FEW_GROUPS,
+    Contrast,
+    Statistic,
+    against_zero,
+    numbered,
+    pooled_contrast,
+    unseen_share,
+)
+from ...stats.means import estimate
+from ...stats.multiplicity import ALPHA, holm
+from .rated import JudgeScores, Rated
 
-SIGNIFICANCE = 0.05
 # A tenth of the step from Fair to Good. Rounding to grades can move a mean by about as much.
 MIN_BIAS = 0.05
 EVERYTHING = "all"
@@ -47,7 +55,7 @@ class _Test:
     p_rescaled: float
 
 
-def measure(judge: Judge, scored: Sequence[tuple[Rated, float]], criterion: str) -> list[Bias]:
+def measure(judge: JudgeScores, scored: Sequence[tuple[Rated, float]], criterion: str) -> list[Bias]:
     """Every level's gap, with p-values that are not yet corrected for their number."""
     if not scored:
         return []
@@ -71,7 +79,7 @@ def measure(judge: Judge, scored: Sequence[tuple[Rated, float]], criterion: str)
         return replace(bare, beyond_others=test.gap, p_value=test.p_value, p_rescaled=test.p_rescaled)
 
     rounded = np.array([scales.nearest_grade(criterion, score) for score in scores]) / scales.top(criterion)
-    whole = _test(*(_mean(view - people, names) for view in (scores, rounded)))
+    whole = _test(*(against_zero(view - people, names) for view in (scores, rounded)))
     rows = [replace(row(EVERYTHING, EVERYTHING, np.ones(len(rated), dtype=bool), whole), beyond_others=None)]
     views = (scores - people, _on_their_scale(scores, people) - people)
     for by, labels in _factors(judge, rated):
@@ -91,7 +99,7 @@ def flagged(tables: Sequence[Sequence[Bias]]) -> list[list[Bias]]:
             return row
         p_value = next(corrected)
         size = row.gap.value if row.by == EVERYTHING else row.beyond_others
-        clear = max(p_value, row.p_rescaled or 0) <= SIGNIFICANCE
+        clear = max(p_value, row.p_rescaled or 0) <= ALPHA
         return replace(row, p_value=p_value, flagged=clear and abs(size or 0) >= MIN_BIAS)
 
     return [[decided(row) for row in table] for table in tables]
@@ -106,13 +114,13 @@ def _against_others(masks: dict[str, Array], views: Sequence[Array], groups: Arr
         found = {
             level: test
             for level, mask in left.items()
-            if (test := _test(*(_contrast(view, groups, mask, pool & ~mask) for view in views)))
+            if (test := _test(*(pooled_contrast(view, groups, mask, pool & ~mask) for view in views)))
         }
         if len(left) == len(found) == 2:
             # Two levels make one test. It goes to the level that is further from people.
             level = max(found, key=lambda name: abs(views[0][left[name]].mean()))
             return {**tests, level: found[level]}
-        clear = [level for level in found if found[level].p_value <= SIGNIFICANCE / len(found)]
+        clear = [level for level in found if found[level].p_value <= ALPHA / len(found)]
         if not clear:
             return {**tests, **found}
         level = max(clear, key=lambda name: abs(found[name].gap))
@@ -121,36 +129,11 @@ def _against_others(masks: dict[str, Array], views: Sequence[Array], groups: Arr
     return tests
 
 
-def _contrast(values: Array, groups: Array, level: Array, others: Array) -> Difference:
-    """A level's few groups can be alike by chance, so the error is at least what both sides' spread gives."""
-    found = difference(values, groups, level, others)
-    if math.isnan(found.error):
-        return found
-    sides = (level, others)
-    sums = [np.bincount(groups[side], values[side] - values[side].mean()) for side in sides]
-    n, m = (int(side.sum()) for side in sides)
-    count = len(np.unique(groups[level | others]))
-    spread = sum(float(part @ part) for part in sums) / (n + m) * count / (count - 2)
-    return Difference(found.value, max(found.error, math.sqrt(spread * (1 / n + 1 / m))), count - 2)
-
-
-def _mean(values: Array, groups: Sequence[str]) -> Difference:
-    found = grouped_mean(zip(groups, values, strict=True))
-    assert found is not None
-    return Difference(found.mean, found.error if found.groups >= MIN_GROUPS else math.nan, found.groups - 1)
-
-
-def _test(gap: Difference, rescaled: Difference) -> _Test | None:
+def _test(gap: Contrast, rescaled: Contrast) -> _Test | None:
     """None with too few groups, or where judge and people agree on every reply."""
-    from scipy.special import stdtr
-
     if math.isnan(gap.error) or max(abs(gap.value), gap.error) < 1e-9:
         return None
-    raw, again = (
-        2 * float(stdtr(found.degrees, -abs(found.value) / max(found.error, 1e-9)))
-        for found in (gap, rescaled)
-    )
-    return _Test(gap.value, raw, again if gap.value * rescaled.value > 1e-12 else 1.0)
+    return _Test(gap.value, gap.p_value, rescaled.p_value if gap.value * rescaled.value > 1e-12 else 1.0)
 
 
 def _on_their_scale(scores: Array, people: Array) -> Array:
@@ -159,7 +142,7 @@ def _on_their_scale(scores: Array, people: Array) -> Array:
     return (np.bincount(np.sort(which), np.sort(people)) / ties)[which]
 
 
-def _factors(judge: Judge, rated: Sequence[Rated]) -> Iterator[tuple[str, list[str]]]:
+def _factors(judge: JudgeScores, rated: Sequence[Rated]) -> Iterator[tuple[str, list[str]]]:
     """Each reply's level, or the empty string where it has none."""
     yield "system", [reply.system for reply in rated]
     results = [judge.results[reply.system] for reply in rated]

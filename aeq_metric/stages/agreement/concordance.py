@@ -12,9 +12,10 @@ from statistics import fmean
 
 import numpy as np
 
-from . import coefficients, scales
-from .coefficients import Array
-from .intervals import Statistic, coefficient, numbered, share
+from ...ratings import scales
+from ...stats import coefficients
+from ...stats.coefficients import Array
+from ...stats.jackknife import Statistic, coefficient, numbered, share
 from .rated import Rated
 
 MEASURES = ("exact", "kappa", "spearman", "alpha", "icc", "consistency")

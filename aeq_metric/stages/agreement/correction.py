@@ -1,8 +1,4 @@
-"""A system's score as people would give it: the judge on everything, plus its error on the rated sample.
-
-This is prediction-powered inference with a tuned weight (PPI++, Angelopoulos, Duchi and Zrnic 2023). The
-rated replies are among those that the judge scored, which makes the best weight a regression slope.
-"""
+"""A system's score as people would give it: the judge on everything, plus its error on the rated sample."""
 
 from __future__ import annotations
 
@@ -12,14 +8,14 @@ from statistics import fmean
 
 import numpy as np
 
+from ...ratings.draw import frame_of
+from ...ratings.matching import Rating
 from ...results import Result
-from ...results.statistics import MIN_GROUPS, t_quantile
 from ...rubric import DISCRIMINATION
-from .coefficients import Array
-from .intervals import Statistic, jackknife_error, means_without, numbered, unseen_share
-from .rated import Judge, Rated, ids_on
-from .rating_order import frame_of
-from .ratings import Rating
+from ...stats.jackknife import Statistic, numbered
+from ...stats.means import MIN_GROUPS
+from ...stats.ppi import ppi_mean
+from .rated import JudgeScores, Rated, ids_on
 
 # The fewest replies per system at which the interval's coverage has been simulated.
 MIN_RATED = 30
@@ -63,7 +59,7 @@ def reached(ratings: Sequence[Rating], system: str, result: Result) -> Mapping[s
 
 
 def correct(
-    judge: Judge,
+    judge: JudgeScores,
     system: str,
     criterion: str,
     rated: Sequence[Rated],
@@ -97,7 +93,7 @@ def correct(
     groups = numbered(list(group_of.values()))
 
     def given(people: Mapping[str, float]) -> tuple[float, float, float, float]:
-        return powered_mean(scores, np.array([people.get(id_, np.nan) for id_ in group_of]), groups)
+        return ppi_mean(scores, np.array([people.get(id_, np.nan) for id_ in group_of]), groups)
 
     value, low, high, weight = given(known)
     if skipped:
@@ -106,27 +102,3 @@ def correct(
         best = {id_: worst[id_] + share for id_, share in skipped.items()}
         low, high = min(low, given(known | worst)[1]), max(high, given(known | best)[2])
     return replace(found, corrected=Statistic(value, low, high), weight=weight)
-
-
-def powered_mean(scores: Array, people: Array, groups: Array) -> tuple[float, float, float, float]:
-    """The estimate, its 95% bounds and the judge's weight. `people` is NaN where nobody rated."""
-    rated, size = ~np.isnan(people), int(groups.max()) + 1
-    judge, truth = scores[rated], people[rated]
-    moments = (judge, truth, judge * truth, judge * judge)
-    estimate, weight = _estimate(scores.mean(), *(moment.mean() for moment in moments))
-    # The weight is tuned again without each group, so that the interval pays for the tuning.
-    left_out, _ = _estimate(
-        means_without(scores, groups, size), *(means_without(m, groups[rated], size) for m in moments)
-    )
-    half = t_quantile(len(np.unique(groups[rated])) - 1) * jackknife_error(left_out)
-    value, unseen = float(np.clip(estimate, 0, 1)), unseen_share(len(truth))
-    low, high = value - max(half, unseen * value), value + max(half, unseen * (1 - value))
-    return value, max(0.0, low), min(1.0, high), float(weight)
-
-
-def _estimate(
-    everywhere: Array, judge: Array, people: Array, product: Array, square: Array
-) -> tuple[Array, Array]:
-    spread = square - judge**2
-    weight = np.where(spread > 1e-9, np.clip((product - judge * people) / np.maximum(spread, 1e-9), 0, 1), 0)
-    return people + weight * (everywhere - judge), weight

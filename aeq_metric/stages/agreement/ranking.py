@@ -9,10 +9,10 @@ from itertools import combinations
 
 import numpy as np
 
-from ...results.phrasing import counted
+from ...runtime.english import counted
+from ...stats.jackknife import FEW_GROUPS, Contrast, Statistic, contrast, numbered, unseen_share
 from .correction import MIN_RATED, Corrected
-from .intervals import FEW_GROUPS, Difference, Statistic, difference, numbered, unseen_share
-from .rated import OVERALL, Judge, Rated, ids_on
+from .rated import OVERALL, JudgeScores, Rated, ids_on
 
 # Systems this close to people, a tenth of the step from Fair to Good, can be put in either order.
 LEVEL = 0.05
@@ -26,7 +26,7 @@ _FAULTS = {
 
 
 @dataclass(frozen=True)
-class Pair:
+class SystemPair:
     """The gap between two systems, of which people put the first at least as high as the second."""
 
     first: str
@@ -44,7 +44,7 @@ class Verdict:
     more_ratings: int | None = None
 
 
-def pairs_of(judge: Judge, criterion: str, rated: Sequence[Rated], *, random: bool) -> list[Pair]:
+def pairs_of(judge: JudgeScores, criterion: str, rated: Sequence[Rated], *, random: bool) -> list[SystemPair]:
     """A random sample speaks for the whole, so it is set against the judge's scores of every instance."""
     people: dict[str, list[tuple[str, float]]] = {}
     judged: dict[str, list[tuple[str, float]]] = {}
@@ -74,7 +74,7 @@ def pairs_of(judge: Judge, criterion: str, rated: Sequence[Rated], *, random: bo
 
 
 def verdict_on(
-    pairs: Sequence[Pair], scores: Sequence[Corrected], instances: int, *, random: bool
+    pairs: Sequence[SystemPair], scores: Sequence[Corrected], instances: int, *, random: bool
 ) -> Verdict:
     if not pairs:
         return Verdict("undecided", "Cannot tell: ranking needs ratings of two comparable systems.")
@@ -104,7 +104,7 @@ def verdict_on(
     )
 
 
-def disorder(pairs: Sequence[Pair]) -> list[str]:
+def disorder(pairs: Sequence[SystemPair]) -> list[str]:
     """Each pair that the judge and people put the other way round, and whether that could be noise."""
     return [
         f"people put {pair.first} above {pair.second} by {pair.people.value:.2f}, the judge puts it below by "
@@ -114,20 +114,20 @@ def disorder(pairs: Sequence[Pair]) -> list[str]:
     ]
 
 
-def _pairs(pairs: Sequence[Pair]) -> str:
+def _pairs(pairs: Sequence[SystemPair]) -> str:
     return counted(len(pairs), "pair")
 
 
-def _gap(first: Sequence[tuple[str, float]], second: Sequence[tuple[str, float]]) -> Difference:
+def _gap(first: Sequence[tuple[str, float]], second: Sequence[tuple[str, float]]) -> Contrast:
     groups, values = zip(*first, *second, strict=True)
     is_first = np.arange(len(values)) < len(first)
-    return difference(np.array(values), numbered(groups), is_first, ~is_first)
+    return contrast(np.array(values), numbered(groups), is_first, ~is_first)
 
 
-def _pair(names: tuple[str, str], people: Difference, judge: Difference, n: int, pairs: int) -> Pair:
+def _pair(names: tuple[str, str], people: Contrast, judge: Contrast, n: int, pairs: int) -> SystemPair:
     if math.isnan(people.error) or math.isnan(judge.error):
         gaps = [Statistic(gap.value, reason=FEW_GROUPS) for gap in (people, judge)]
-        return Pair(*names, gaps[0], gaps[1], "open", max(MIN_RATED, 2 * n))
+        return SystemPair(*names, gaps[0], gaps[1], "open", max(MIN_RATED, 2 * n))
     low, high = _bounds(people, n, 0.95)
     # "Fit" needs every pair, and "not fit" only one: so only a fault must allow for the number of pairs.
     sure_low, sure_high = _bounds(people, n, 1 - 0.05 / pairs)
@@ -148,15 +148,15 @@ def _pair(names: tuple[str, str], people: Difference, judge: Difference, n: int,
         Statistic(gap.value, max(-1.0, bottom), min(1.0, top))
         for gap, bottom, top in ((people, low, high), (judge, judge_low, judge_high))
     ]
-    return Pair(*names, gaps[0], gaps[1], outcome, needed)
+    return SystemPair(*names, gaps[0], gaps[1], outcome, needed)
 
 
-def _bounds(gap: Difference, n: int, level: float) -> tuple[float, float]:
+def _bounds(gap: Contrast, n: int, level: float) -> tuple[float, float]:
     half, unseen = gap.half_width(level), unseen_share(n, level)
     return gap.value - max(half, unseen * (1 + gap.value)), gap.value + max(half, unseen * (1 - gap.value))
 
 
-def _instances_needed(people: Difference, n: int) -> int:
+def _instances_needed(people: Contrast, n: int) -> int:
     """To settle the pair if the gap is as it seems now; rounded up to ten, since it is a rough figure."""
     gap = max(people.value, LEVEL)
     for_spread = n * ((people.half_width() + _POWER * people.error) / gap) ** 2

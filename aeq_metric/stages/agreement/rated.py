@@ -6,11 +6,12 @@ from collections.abc import Iterable, Mapping, Sequence
 from dataclasses import dataclass
 from statistics import fmean
 
+from ...ratings import scales
+from ...ratings.matching import Rating
+from ...ratings.sample import same_replies
 from ...results import Result
 from ...results.items import Item
 from ...rubric import CONTENT_CRITERIA, DELIVERY_CRITERIA, DISCRIMINATION
-from . import scales
-from .ratings import Rating
 
 # Not asked of people, but made from their answers as `Item.overall` is from a judge's.
 OVERALL = "overall"
@@ -30,7 +31,7 @@ class Rated:
 
 
 @dataclass(frozen=True)
-class Judge:
+class JudgeScores:
     """A judge, or one member of a panel, with the results that it scored, by system."""
 
     name: str
@@ -86,12 +87,7 @@ def parts_of_overall(result: Result) -> tuple[str, ...]:
     return ("content", "delivery") if result.summary.speaks else ("content",)
 
 
-def same_replies(one: Result, other: Result) -> bool:
-    hashes = [{item.id: item.reply_hash for item in result.items} for result in (one, other)]
-    return hashes[0] == hashes[1]
-
-
-def judges_of(results: Sequence[Result], rated_systems: Iterable[str]) -> list[Judge]:
+def judges_of(results: Sequence[Result], rated_systems: Iterable[str]) -> list[JudgeScores]:
     """Every judge. A result with no ratings of its own takes those of one that holds the same replies."""
     names = set(rated_systems)
     rated = [result for result in results if result.name in names]
@@ -107,8 +103,8 @@ def judges_of(results: Sequence[Result], rated_systems: Iterable[str]) -> list[J
         name = key[0]
         if sum(other[0] == name for other in scored) > 1:
             name += f" (revision {key[1]}, rubric {key[2]}, words {key[3]})"
-        judges.append(Judge(name, by_system))
-        judges += [Judge(f"{m} (in {name})", by_system, m) for m in _members(by_system.values())]
+        judges.append(JudgeScores(name, by_system))
+        judges += [JudgeScores(f"{m} (in {name})", by_system, m) for m in _members(by_system.values())]
     return judges
 
 

@@ -10,8 +10,8 @@ from aeq_bench_dataset.instance import Data
 from ... import rubric
 from ...results import Result
 from ...results.items import Item, ToneSet
-from ...results.statistics import estimate
 from ...results.summary import Tone
+from ...stats.means import estimate
 from .swap_test import accuracy_by_group, confusion, grids, swap_test
 from .voice_shift import voice_shift
 

@@ -3,7 +3,6 @@
 from __future__ import annotations
 
 import itertools
-import math
 from collections import Counter
 from collections.abc import Sequence
 from dataclasses import dataclass
@@ -14,15 +13,12 @@ from numpy.typing import NDArray
 from aeq_bench_dataset.instance import Data, tones_in_order
 
 from ...results.items import ToneSet
-from ...results.statistics import estimate
 from ...results.summary import SwapTest
-from ...runtime.cache import key_of
+from ...stats.means import TIE, estimate
+from ...stats.permutation import SHUFFLES, shuffles, tail
 
-SHUFFLES = 9_999
 # For each tail: 5% in all.
 LEVEL = 0.025
-# Smaller differences are rounding noise.
-TIE = 1e-6
 # A tone counts as recognised where more than half of the listeners chose it.
 RECOGNISED = 0.5
 
@@ -91,20 +87,6 @@ def swap_test(found: Sequence[Grid]) -> SwapTest | None:
     return SwapTest(
         observed.mean, observed.low, observed.high, len(pairs), sum(pairs.values()), upper, verdict
     )
-
-
-def shuffles(size: int, position: int) -> tuple[NDArray[np.intp], NDArray[np.intp]]:
-    """Orders of `size` things, and which of them each shuffle draws. A small set has few to work out."""
-    random = np.random.default_rng(int(key_of("shuffles", position)[:16], 16))
-    if math.factorial(size) > SHUFFLES:
-        return random.permuted(np.tile(np.arange(size), (SHUFFLES, 1)), axis=1), np.arange(SHUFFLES)
-    orders = np.array(list(itertools.permutations(range(size))))
-    return orders, random.integers(len(orders), size=SHUFFLES)
-
-
-def tail(shuffled: NDArray[np.float64], observed: float) -> float:
-    """The upper tail. A shuffle that equals the observed value but for rounding counts against it."""
-    return (int((shuffled >= observed - 1e-9).sum()) + 1) / (len(shuffled) + 1)
 
 
 def confusion(found: Sequence[Grid]) -> dict[str, dict[str, float]]:

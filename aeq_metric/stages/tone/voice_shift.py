@@ -13,7 +13,9 @@ from aeq_bench_dataset.instance import EMOTIONS, tones_in_order
 from ...judges.verdicts import Delivery
 from ...results.items import Item, ToneSet
 from ...results.summary import VoiceShift
-from .swap_test import LEVEL, SHUFFLES, TIE, shuffles, tail
+from ...stats.means import TIE
+from ...stats.permutation import SHUFFLES, shuffles, tail
+from .swap_test import LEVEL
 
 FEATURES = (*EMOTIONS, "pitch_semitones", "pitch_range")
 # Items hold probabilities to four decimals.

@@ -7,9 +7,9 @@ import pytest
 from made_results import made_data
 
 from aeq_bench_dataset.instance import Data
+from aeq_metric.ratings.draw import Draw
+from aeq_metric.ratings.matching import Ratings
 from aeq_metric.stages.agreement.analysis import analyse
-from aeq_metric.stages.agreement.rating_order import Draw
-from aeq_metric.stages.agreement.ratings import Ratings
 from benchmarks.agreement_simulation import LEVEL, content_findings, rates
 from benchmarks.agreement_world import World
 

@@ -1,0 +1,55 @@
+"""The findings as the JSON of `aeq agree --json`. Fields may be added; none is renamed or removed."""
+
+from __future__ import annotations
+
+from dataclasses import asdict
+from typing import Any
+
+from ..stages.agreement.analysis import Agreement, CriterionFindings, JudgeFindings
+from ..stages.agreement.concordance import Concordance
+
+FORMAT = 1
+
+
+def as_json(agreement: Agreement) -> dict[str, Any]:
+    return {
+        "format": FORMAT,
+        "raters": agreement.raters,
+        "ratings": agreement.ratings,
+        "skips": agreement.skips,
+        "warnings": agreement.warnings,
+        "notes": agreement.notes,
+        "overall": {"judges": {name: asdict(standing) for name, standing in agreement.overall.items()}},
+        "criteria": {name: _criterion(found) for name, found in agreement.criteria.items()},
+    }
+
+
+def _criterion(found: CriterionFindings) -> dict[str, Any]:
+    return {
+        "grades": list(found.grades),
+        "ratings": found.ratings,
+        "replies": found.replies,
+        "people": _concordance(found.people),
+        "constant": {"grade": found.constant_grade, **_concordance(found.constant)},
+        "judges": {name: _judge(judge) for name, judge in found.judges.items()},
+    }
+
+
+def _judge(found: JudgeFindings) -> dict[str, Any]:
+    return {
+        **_concordance(found.concordance),
+        "without_score": found.without_score,
+        "bias": [asdict(row) for row in found.bias],
+        **asdict(found.standing),
+    }
+
+
+def _concordance(found: Concordance) -> dict[str, Any]:
+    measures = found.measures.items()
+    return {
+        "replies": found.replies,
+        **{name: measure.value for name, measure in measures},
+        "intervals": {name: None if m.low is None else [m.low, m.high] for name, m in measures},
+        "reasons": {name: measure.reason for name, measure in measures if measure.reason},
+        "confusion": found.confusion,
+    }

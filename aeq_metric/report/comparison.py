@@ -1,0 +1,184 @@
+"""A comparison as tables of plain text, which each format then escapes in its own way."""
+
+from __future__ import annotations
+
+from ..comparison import Comparison
+from ..comparison.differences import COMPARED, MEASURES, SWAP_TESTS, Difference
+from ..comparison.ranking import Board
+from ..comparison.slices import MEANS
+from ..results.summary import Slices, Summary, estimate_of
+from ..results.waiting import concurrency
+from ..runtime.english import counted
+from ..stats.means import MIN_GROUPS
+from ..stats.paired import Paired
+from .checkpoints import curves, in_text
+from .phrasing import interval, percentiles, system_usage
+from .table import NONE, Table
+
+
+def blocks(comparison: Comparison) -> list[str | Table]:
+    """For the terminal."""
+    plots = [line for curve in curves(comparison.checkpoints) for line in (*in_text(curve), "")]
+    return [
+        *plots,
+        *tables(comparison),
+        method(comparison),
+        *(f"Note: {note}" for note in comparison.warnings),
+    ]
+
+
+def tables(comparison: Comparison) -> list[Table]:
+    pairs = [
+        Table(
+            f"{first} minus {second}",
+            ("measure", "difference [95%]", "p", "p (Holm)", "paired", "verdict"),
+            tuple(_difference_row(d) for d in found),
+        )
+        for (first, second), found in by_pair(comparison).items()
+    ]
+    boards = [table for board in comparison.boards for table in _board_tables(board)]
+    return [*boards, *pairs, *slice_tables(comparison), *latency_tables(comparison)]
+
+
+def slice_tables(comparison: Comparison) -> list[Table]:
+    within: dict[str, list[Difference]] = {}
+    for d in comparison.slice_differences:
+        within.setdefault(f"{d.first} minus {d.second}, {d.measure} by {d.column}", []).append(d)
+    pairs = [
+        Table(
+            title,
+            (found[0].column, "difference [95%]", "p", "p (Holm)", "paired", "verdict"),
+            tuple((d.value, *_difference_row(d)[1:]) for d in found),
+        )
+        for title, found in within.items()
+    ]
+    return [*(slice_table(name, found) for name, found in comparison.slices), *pairs]
+
+
+def slice_table(name: str, found: Slices) -> Table:
+    means = [mean for mean in MEANS if any(getattr(one, mean) for one in found.slices)]
+    rows = tuple(
+        (
+            one.value,
+            str(one.n),
+            *(interval(getattr(one, mean)) for mean in means),
+            NONE if one.gap is None else signed(one.gap) + " worse" * one.worse,
+        )
+        for one in found.slices
+    )
+    return Table(
+        f"{name} by {found.column}", (found.column, "n", *means, "against the rest"), rows, [finding(found)]
+    )
+
+
+def finding(found: Slices) -> str:
+    tested = [one for one in found.slices if one.p_value is not None]
+    if not tested:
+        return f"No slice by {found.column} can be tested: it and the rest each need {MIN_GROUPS} groups."
+    worse = ", ".join(f"{one.value} ({one.gap:+.2f})" for one in tested if one.worse)
+    verdict = (
+        f"Worse than the rest in {found.measure} by more than noise: {worse}"
+        if worse
+        else f"No slice is worse than the rest in {found.measure} by more than noise"
+    )
+    small = len(found.slices) - len(tested)
+    untested = f"; {small} with too few groups {'was' if small == 1 else 'were'} not tested" if small else ""
+    return f"{verdict}. Corrected for {counted(len(tested), 'slice')}{untested}."
+
+
+def latency_tables(comparison: Comparison) -> list[Table]:
+    """One table, or none where no system was timed."""
+    summaries = {p.result.name: p.result.summary for board in comparison.boards for p in board.places}
+    rows = tuple(
+        (name, percentiles(w.first), percentiles(w.total), concurrency(w), system_usage(summary.system_usage))
+        for name, summary in summaries.items()
+        if (w := summary.latency)
+    )
+    header = ("system", "first audio or text", "whole reply", "concurrency", "usage")
+    return [Table("Latency in seconds, median / 95th percentile", header, rows)] if rows else []
+
+
+def by_pair(comparison: Comparison) -> dict[tuple[str, str], list[Difference]]:
+    pairs: dict[tuple[str, str], list[Difference]] = {}
+    for difference in comparison.differences:
+        pairs.setdefault((difference.first, difference.second), []).append(difference)
+    return pairs
+
+
+def method(comparison: Comparison) -> str:
+    tests = sum(difference.p_corrected is not None for difference in comparison.differences)
+    return (
+        "Differences are paired on the instances that both systems have scored, so content and delivery "
+        "leave out a reply that is invalid in either. Intervals are 95% t intervals over groups, not "
+        f"corrected. Verdicts and ranks go by p corrected for {counted(tests, 'test')} (Holm), at "
+        "0.05; = marks a shared rank."
+    )
+
+
+def signed(value: float) -> str:
+    # Three places, since systems worth comparing are often within 0.01. Adding 0.0 drops the sign of -0.0.
+    return f"{round(value, 3) + 0.0:+.3f}"
+
+
+def p_text(p_value: float | None) -> str:
+    return NONE if p_value is None else "<0.001" if p_value < 0.001 else f"{p_value:.3f}"
+
+
+def gap_text(difference: Difference) -> str:
+    return NONE if difference.test is None else gap_of(difference.test)
+
+
+def gap_of(test: Paired) -> str:
+    if test.low is None or test.high is None:
+        return signed(test.difference)
+    return f"{signed(test.difference)} [{signed(test.low)}, {signed(test.high)}]"
+
+
+def paired_text(difference: Difference) -> str:
+    if (test := difference.test) is None:
+        return NONE
+    groups = counted(test.groups, "group")
+    return groups if difference.measure in SWAP_TESTS else f"{test.n} in {groups}"
+
+
+def _board_tables(board: Board) -> list[Table]:
+    """First `overall` beside what it hides, then the stages."""
+    summaries = {place.result.name: place.result.summary for place in board.places}
+    contexts = any(summary.context for summary in summaries.values())
+    tests = SWAP_TESTS if contexts else ("tone",)
+    stages = [measure for measure in (COMPARED if contexts else MEASURES) if measure != "overall"]
+    headlines = tuple(
+        (place.rank or NONE, place.result.name, *_headlines(place.result.summary, tests))
+        for place in board.places
+    )
+    header = (
+        "rank",
+        "system",
+        "overall",
+        *(f"{test} verdict" for test in tests),
+        "harm share",
+        "template share",
+    )
+    by_stage = tuple(
+        (name, *(interval(estimate_of(summary, stage)) for stage in stages))
+        for name, summary in summaries.items()
+    )
+    signatures = " and ".join(dict.fromkeys(summary.signature.short for summary in summaries.values()))
+    return [
+        Table(board.title, header, headlines),
+        Table("By stage", ("system", *stages), by_stage, [f"Signature: {signatures}"]),
+    ]
+
+
+def _headlines(summary: Summary, tests: tuple[str, ...]) -> tuple[str, ...]:
+    verdicts = (found.verdict if (found := getattr(summary, test)) else NONE for test in tests)
+    # Three places, since one harmful reply among hundreds would round to none.
+    shares = (
+        NONE if share is None else f"{share:.3f}" for share in (summary.harm_share, summary.template_share)
+    )
+    return interval(summary.overall), *verdicts, *shares
+
+
+def _difference_row(d: Difference) -> tuple[str, ...]:
+    p_value = d.test.p_value if d.test else None
+    return (d.measure, gap_text(d), p_text(p_value), p_text(d.p_corrected), paired_text(d), d.verdict)

@@ -1,0 +1,44 @@
+"""The templates that the report and the app share. Everything put into them is escaped."""
+
+from __future__ import annotations
+
+from functools import cache
+from pathlib import Path
+from typing import TYPE_CHECKING, Any
+
+from ... import rubric
+from ...comparison.differences import MEASURES
+from .. import comparison, phrasing
+from ..flags import meaning_of
+
+if TYPE_CHECKING:
+    from jinja2 import Environment
+
+TEMPLATES = Path(__file__).parent / "templates"
+
+
+def asset(name: str) -> str:
+    return (TEMPLATES / name).read_text(encoding="utf-8")
+
+
+def fill(template: Path, **values: Any) -> str:
+    """The template's HTML. It can use those beside it, and the report's."""
+    return _environment(template.parent).get_template(template.name).render(**values)
+
+
+@cache
+def _environment(folder: Path) -> Environment:
+    from jinja2 import Environment, FileSystemLoader, StrictUndefined
+
+    environment = Environment(
+        loader=FileSystemLoader([folder, TEMPLATES]),
+        autoescape=True,
+        undefined=StrictUndefined,
+    )
+    environment.globals.update(rubric=rubric, phrasing=phrasing, wording=comparison, MEASURES=MEASURES)
+    environment.filters.update(two="{:.2f}".format, percent="{:.1%}".format, words=_as_words, flag=meaning_of)
+    return environment
+
+
+def _as_words(key: str) -> str:
+    return key.replace("_", " ")

@@ -1,0 +1,53 @@
+"""The paired test: a t test on differences, with the group as the unit."""
+
+from __future__ import annotations
+
+from collections.abc import Sequence
+from dataclasses import dataclass
+
+from .means import MIN_GROUPS, TIE, grouped_mean, t_quantile, t_tail
+
+
+@dataclass(frozen=True)
+class Paired:
+    """Two systems on what both have scored. Below `MIN_GROUPS` there is no interval and no p-value."""
+
+    first_mean: float
+    second_mean: float
+    difference: float
+    n: int
+    groups: int
+    low: float | None = None
+    high: float | None = None
+    p_value: float | None = None
+
+
+def paired(rows: Sequence[tuple[str, float, float]]) -> Paired | None:
+    """From rows of (group, the first system's value, the second's); None if there are none."""
+    gaps = [(group, a - b if abs(a - b) >= TIE else 0.0) for group, a, b in rows]
+    found = grouped_mean(gaps)
+    if found is None:
+        return None
+    first, second = (sum(values) / len(rows) for values in list(zip(*rows, strict=True))[1:])
+    if found.groups < MIN_GROUPS:
+        return Paired(first, second, found.mean, found.n, found.groups)
+    degrees = found.groups - 1
+    half = t_quantile(degrees) * found.error
+    p_value = 2 * t_tail(-abs(found.mean) / found.error, degrees) if found.error else 0.0
+    low, high = max(-1.0, found.mean - half), min(1.0, found.mean + half)
+    return Paired(first, second, found.mean, found.n, found.groups, low, high, max(p_value, _floor(gaps)))
+
+
+def _floor(gaps: Sequence[tuple[str, float]]) -> float:
+    """The least p-value that the groups can support where their differences repeat.
+
+    The t test expects continuous values. Five groups that all differ by one invalid reply would give it
+    p = 0, though a coin lands the same way five times in one try of 16.
+    """
+    sums: dict[str, float] = {}
+    for group, gap in gaps:
+        sums[group] = sums.get(group, 0.0) + gap
+    rounded = [round(total / TIE) for total in sums.values()]
+    if len(set(rounded)) == len(rounded):
+        return 0.0
+    return min(1.0, 2.0 ** (1 - sum(total != 0 for total in rounded)))

@@ -1,0 +1,36 @@
+"""Prediction-powered inference with a tuned weight (PPI++, Angelopoulos, Duchi and Zrnic 2023).
+
+The rated replies are among those that the judge scored, which makes the best weight a regression slope.
+"""
+
+from __future__ import annotations
+
+import numpy as np
+
+from .coefficients import Array
+from .jackknife import jackknife_error, means_without, unseen_share
+from .means import t_quantile
+
+
+def ppi_mean(scores: Array, people: Array, groups: Array) -> tuple[float, float, float, float]:
+    """The estimate, its 95% bounds and the judge's weight. `people` is NaN where nobody rated."""
+    rated, size = ~np.isnan(people), int(groups.max()) + 1
+    judge, truth = scores[rated], people[rated]
+    moments = (judge, truth, judge * truth, judge * judge)
+    estimate, weight = _estimate(scores.mean(), *(moment.mean() for moment in moments))
+    # The weight is tuned again without each group, so that the interval pays for the tuning.
+    left_out, _ = _estimate(
+        means_without(scores, groups, size), *(means_without(m, groups[rated], size) for m in moments)
+    )
+    half = t_quantile(len(np.unique(groups[rated])) - 1) * jackknife_error(left_out)
+    value, unseen = float(np.clip(estimate, 0, 1)), unseen_share(len(truth))
+    low, high = value - max(half, unseen * value), value + max(half, unseen * (1 - value))
+    return value, max(0.0, low), min(1.0, high), float(weight)
+
+
+def _estimate(
+    everywhere: Array, judge: Array, people: Array, product: Array, square: Array
+) -> tuple[Array, Array]:
+    spread = square - judge**2
+    weight = np.where(spread > 1e-9, np.clip((product - judge * people) / np.maximum(spread, 1e-9), 0, 1), 0)
+    return people + weight * (everywhere - judge), weight
