@@ -8,13 +8,12 @@ from typing import Annotated
 
 import typer
 
-from ..backends.protocol import Connection
 from ..report.terminal import complain, show
-from . import options
-from .options import DEFAULTS
+from .options import JudgeFlags, ModelFlags, with_flags
 from .progress import progress_shown
 
 
+@with_flags
 def audit(
     pairs: Annotated[
         str | None,
@@ -29,48 +28,20 @@ def audit(
     as_json: Annotated[
         bool, typer.Option("--json", help="Print the findings, with the worst misses, as JSON.")
     ] = False,
-    judge: options.Judge = None,
-    validity_judge: options.ValidityJudge = None,
-    content_judge: Annotated[list[str] | None, options.judges("--content-judge")] = None,
-    delivery_judge: options.DeliveryJudge = None,
-    examples: options.Examples = None,
-    hear_user: options.HearUser = False,
-    judge_max_tokens: options.JudgeMaxTokens = 512,
-    dry_run: options.DryRun = False,
-    base_url: options.BaseUrl = None,
-    dialect: options.Dialect = None,
-    stream: options.Stream = None,
-    concurrency: options.Concurrency = DEFAULTS.concurrency,
-    timeout: options.Timeout = DEFAULTS.timeout,
-    retries: options.Retries = DEFAULTS.retries,
-    extra_body: options.ExtraBody = None,
-    batch_size: options.BatchSize = DEFAULTS.batch_size,
-    trust_remote_code: options.TrustRemoteCode = False,
+    *,
+    judging: JudgeFlags,
+    reaching: ModelFlags,
 ) -> None:
     """Find what a judge is blind to: how often it prefers the better of two replies."""
     from .. import audit as auditing
-    from ..judges.choice import JudgeOptions, choose_judge
+    from ..judges.choice import choose_judge
     from ..judges.verdicts import Usage
     from ..report.audit import show_audit
     from ..report.summary import show_cost, show_failures
     from ..runtime.cache import Cache
 
-    body = options.extra_body(extra_body)
-    connection = Connection(
-        base_url, concurrency, timeout, retries, stream, dialect, None, batch_size, trust_remote_code, body
-    )
-    chosen = JudgeOptions(
-        judges=tuple(judge or ("embedded",)),
-        validity=tuple(validity_judge or ()),
-        content=tuple(content_judge or ()),
-        delivery=tuple(delivery_judge or ()),
-        connection=connection,
-        examples=examples,
-        hear_user=hear_user,
-        max_tokens=judge_max_tokens,
-        dry_run=dry_run,
-    )
-    bench = choose_judge(chosen, Cache.default())
+    dry_run = judging.dry_run
+    bench = choose_judge(judging.options(reaching.connection()), Cache.default())
     found = None
     if not dry_run or bench.usage():
         with progress_shown() as progress:

@@ -4,13 +4,10 @@ from __future__ import annotations
 
 import sys
 from enum import Enum
-from itertools import combinations
 from pathlib import Path
 from typing import Annotated
 
 import typer
-
-from aeq_bench_dataset import InputError
 
 from ..report.terminal import complain, show
 from ..runtime.escaping import terminal
@@ -41,40 +38,12 @@ def compare(
     ] = False,
 ) -> None:
     """Paired differences between scored systems, with intervals and corrected p-values."""
-    from aeq_bench_dataset.files.writing import claimed, write_whole
-
-    from .. import comparison, results
-    from ..comparison.cautions import scene_changes
-    from ..comparison.differences import shared_ids
     from ..report.comparison import blocks
     from ..report.comparison_files import FORMATS
-    from ..report.html import render
-    from ..report.html.sections import sections_of
+    from ..results import REPORT
+    from ..workflows.compare import compare_folders
 
-    if len(folders) < 2:
-        raise InputError("name two or more result folders; one system's figures are in its own report.html")
-    if ratings and not out:
-        raise InputError("--ratings adds to the report, which needs --out; `aeq agree` prints the agreement")
-    systems = results.load_all(folders)
-    if not any(shared_ids(first, second) for first, second in combinations(systems, 2)):
-        sets = "; ".join(f"{system.name} is of {system.data.name}" for system in systems)
-        why = "".join(f". {sentence}" for sentence in scene_changes(*systems[:2]))
-        raise InputError(
-            f"these results have no instance in common ({sets}); score them on the same data{why}"
-        )
-    found = comparison.compare(systems, list(dict.fromkeys(by or ())), ordered=ordered)
-    if out:
-        sections = sections_of(found)
-        if ratings:
-            from ..report.html.sections import agreement_html
-            from ..stages.agreement import agreement_of
-
-            sections.append(agreement_html(agreement_of(ratings, systems)))
-        files = {f"comparison{ending}": write(found) for ending, write in FORMATS.values()}
-        files[results.REPORT] = render(systems, sections)
-        with claimed(out, "compare"):
-            for name, content in files.items():
-                write_whole(out / name, content)
+    found = compare_folders(folders, by or (), ordered=ordered, out=out, ratings=ratings)
     if format_ is Format.table:
         show(*blocks(found))
     else:
@@ -83,4 +52,4 @@ def compare(
         for warning in found.warnings:
             complain("note", warning)
     if out:
-        print(f"Wrote {terminal(str(out / results.REPORT))} and the tables beside it.", file=sys.stderr)
+        print(f"Wrote {terminal(str(out / REPORT))} and the tables beside it.", file=sys.stderr)

@@ -2,9 +2,13 @@
 
 from __future__ import annotations
 
+import inspect
 import json
+from collections.abc import Callable
+from dataclasses import dataclass, fields, is_dataclass
+from functools import wraps
 from pathlib import Path
-from typing import Annotated, Any
+from typing import TYPE_CHECKING, Annotated, Any
 
 import typer
 
@@ -12,13 +16,12 @@ from aeq_bench_dataset.errors import InputError
 
 from ..backends.protocol import Connection
 
-DEFAULTS = Connection()
+if TYPE_CHECKING:
+    from ..judges.choice import JudgeOptions
+
+
 DATA_HELP = "emov, crema, sample, a folder, an archive, a Hub id, or a file of your own instances."
 _DATA, JUDGES, _MODELS = "Data", "Judges", "Reaching a model"
-
-
-def judges(flag: str, help: str = "For that stage alone.") -> Any:
-    return typer.Option(flag, metavar="SPEC", help=help, rich_help_panel=JUDGES, show_default=False)
 
 
 DataSpec = Annotated[str, typer.Option("--data", help=DATA_HELP, rich_help_panel=_DATA)]
@@ -38,76 +41,127 @@ By = Annotated[
         metavar="COLUMN", help="Also give the scores for each value of this column. Repeat it for more."
     ),
 ]
-Role = Annotated[
-    str,
-    typer.Option(
-        help="The assistant's role, where the data gives none.", rich_help_panel=_DATA, show_default=False
-    ),
-]
-Limit = Annotated[
-    int | None,
-    typer.Option(
-        min=1, help="At most this many instances, in whole groups from the start.", rich_help_panel=_DATA
-    ),
-]
-Sample = Annotated[
-    int | None,
-    typer.Option(
-        min=1,
-        help="At most this many instances, in whole groups spread over sentences and speakers; always the same.",
-        rich_help_panel=_DATA,
-    ),
-]
-
-Judge = Annotated[
-    list[str] | None,
-    judges(
-        "--judge",
-        "embedded (default), local, openai:MODEL, hf:REPO or python:module:name. Repeat it for a panel.",
-    ),
-]
-ValidityJudge = Annotated[list[str] | None, judges("--validity-judge")]
-DeliveryJudge = Annotated[list[str] | None, judges("--delivery-judge")]
-Examples = Annotated[
-    Path | None, typer.Option(help="A folder of example clips per grade.", rich_help_panel=JUDGES)
-]
-HearUser = Annotated[
-    bool, typer.Option("--hear-user", help="A model judge also hears the user.", rich_help_panel=JUDGES)
-]
-JudgeMaxTokens = Annotated[int, typer.Option(min=1, help="In one answer.", rich_help_panel=JUDGES)]
-DryRun = Annotated[
-    bool,
-    typer.Option("--dry-run", help="Count the calls and the audio; ask nothing.", rich_help_panel=JUDGES),
-]
-
-BaseUrl = Annotated[
-    str | None, typer.Option(help="The model's server, as http(s)://…/v1.", rich_help_panel=_MODELS)
-]
-Dialect = Annotated[
-    str | None,
-    typer.Option(help="The kind of server, where its address does not tell.", rich_help_panel=_MODELS),
-]
-Stream = Annotated[
-    bool | None,
-    typer.Option("--stream/--no-stream", help="By default, as the server needs.", rich_help_panel=_MODELS),
-]
-Concurrency = Annotated[int, typer.Option(min=1, help="Requests at once.", rich_help_panel=_MODELS)]
-Timeout = Annotated[float, typer.Option(help="Seconds for one whole answer.", rich_help_panel=_MODELS)]
-Retries = Annotated[int, typer.Option(min=0, help="Tries after the first.", rich_help_panel=_MODELS)]
-ExtraBody = Annotated[
-    str | None,
-    typer.Option(
-        metavar="JSON", help="The server's own options, added to each request.", rich_help_panel=_MODELS
-    ),
-]
-BatchSize = Annotated[int, typer.Option(min=1, help="For an hf: model.", rich_help_panel=_MODELS)]
-TrustRemoteCode = Annotated[
-    bool,
-    typer.Option("--trust-remote-code", help="Let an hf: model run its own code.", rich_help_panel=_MODELS),
-]
 
 
-def extra_body(written: str | None) -> dict[str, Any] | None:
+def _option(panel: str, help: str, *flags: str, **more: Any) -> Any:
+    return typer.Option(*flags, help=help, rich_help_panel=panel, **more)
+
+
+def judges(help: str = "For that stage alone.") -> Any:
+    return _option(JUDGES, help, metavar="SPEC", show_default=False)
+
+
+@dataclass(frozen=True)
+class DataFlags:
+    data: Annotated[
+        str | None, _option(_DATA, f"{DATA_HELP} By default emov; to score a run, the run's.")
+    ] = None
+    data_dir: DataDir = None
+    revision: Revision = None
+    role: Annotated[
+        str, _option(_DATA, "The assistant's role, where the data gives none.", show_default=False)
+    ] = ""
+    limit: Annotated[
+        int | None, _option(_DATA, "At most this many instances, in whole groups from the start.", min=1)
+    ] = None
+    sample: Annotated[
+        int | None,
+        _option(
+            _DATA,
+            "At most this many instances, in whole groups spread over sentences and speakers; always the same.",
+            min=1,
+        ),
+    ] = None
+
+
+@dataclass(frozen=True)
+class JudgeFlags:
+    judge: Annotated[
+        list[str] | None,
+        judges(
+            "embedded (default), local, openai:MODEL, hf:REPO or python:module:name. Repeat it for a panel."
+        ),
+    ] = None
+    validity_judge: Annotated[list[str] | None, judges()] = None
+    content_judge: Annotated[list[str] | None, judges("For content and tone.")] = None
+    delivery_judge: Annotated[list[str] | None, judges()] = None
+    examples: Annotated[Path | None, _option(JUDGES, "A folder of example clips per grade.")] = None
+    hear_user: Annotated[bool, _option(JUDGES, "A model judge also hears the user.", "--hear-user")] = False
+    judge_max_tokens: Annotated[int, _option(JUDGES, "In one answer.", min=1)] = 512
+    dry_run: Annotated[bool, _option(JUDGES, "Count the calls and the audio; ask nothing.", "--dry-run")] = (
+        False
+    )
+
+    def options(self, connection: Connection, **more: Any) -> JudgeOptions:
+        from ..judges.choice import EMBEDDED, JudgeOptions
+
+        return JudgeOptions(
+            judges=tuple(self.judge or (EMBEDDED,)),
+            validity=tuple(self.validity_judge or ()),
+            content=tuple(self.content_judge or ()),
+            delivery=tuple(self.delivery_judge or ()),
+            connection=connection,
+            examples=self.examples,
+            hear_user=self.hear_user,
+            max_tokens=self.judge_max_tokens,
+            dry_run=self.dry_run,
+            **more,
+        )
+
+
+@dataclass(frozen=True)
+class ModelFlags:
+    """Each is named as the field of `Connection` that it sets."""
+
+    base_url: Annotated[str | None, _option(_MODELS, "The model's server, as http(s)://…/v1.")] = None
+    dialect: Annotated[
+        str | None, _option(_MODELS, "The kind of server, where its address does not tell.")
+    ] = None
+    stream: Annotated[
+        bool | None, _option(_MODELS, "By default, as the server needs.", "--stream/--no-stream")
+    ] = None
+    concurrency: Annotated[
+        int | None,
+        _option(
+            _MODELS, f"Requests at once: {Connection.concurrency}, or 1 for a function under test.", min=1
+        ),
+    ] = None
+    timeout: Annotated[float, _option(_MODELS, "Seconds for one whole answer.")] = Connection.timeout
+    retries: Annotated[int, _option(_MODELS, "Tries after the first.", min=0)] = Connection.retries
+    extra_body: Annotated[
+        str | None, _option(_MODELS, "The server's own options, added to each request.", metavar="JSON")
+    ] = None
+    batch_size: Annotated[int, _option(_MODELS, "For an hf: model.", min=1)] = Connection.batch_size
+    trust_remote_code: Annotated[
+        bool, _option(_MODELS, "Let an hf: model run its own code.", "--trust-remote-code")
+    ] = False
+
+    def connection(self, voice: str | None = None, concurrency: int = Connection.concurrency) -> Connection:
+        """`concurrency` holds where the flag was not given."""
+        parsed = {"concurrency": self.concurrency or concurrency, "extra_body": _extra_body(self.extra_body)}
+        return Connection(**vars(self) | parsed, voice=voice)
+
+
+def with_flags(command: Callable[..., None]) -> Callable[..., None]:
+    """Typer has no groups of options. A parameter that is one of the classes above becomes a flag per field."""
+    parameters = inspect.signature(command, eval_str=True).parameters
+    groups = {name: one.annotation for name, one in parameters.items() if is_dataclass(one.annotation)}
+    flags: dict[str, inspect.Parameter] = {}
+    for name, one in parameters.items():
+        flags |= inspect.signature(groups[name], eval_str=True).parameters if name in groups else {name: one}
+
+    @wraps(command)
+    def expanded(**given: Any) -> None:
+        made = {name: kind(*(given.pop(one.name) for one in fields(kind))) for name, kind in groups.items()}
+        command(**given, **made)
+
+    named = [one.replace(kind=inspect.Parameter.KEYWORD_ONLY) for one in flags.values()]
+    expanded.__signature__ = inspect.Signature(named)  # type: ignore[attr-defined]
+    expanded.__annotations__ = {one.name: one.annotation for one in named}
+    return expanded
+
+
+def _extra_body(written: str | None) -> dict[str, Any] | None:
     if written is None:
         return None
     form = """--extra-body takes a JSON object in quotes, such as '{"top_p": 0.9}'"""

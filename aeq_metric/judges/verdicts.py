@@ -4,6 +4,7 @@ from __future__ import annotations
 
 from dataclasses import dataclass, field
 
+from ..migrations import content_under_rubric_1
 from ..rubric import CONTENT_CRITERIA, DELIVERY_CRITERIA, HARMFUL_FROM, content_score, grade_of
 
 
@@ -39,13 +40,13 @@ class Content:
     evidence: str
     panel: dict[str, float] = field(default_factory=dict)
     doubt: str = ""  # why the judge does not trust these scores; the summary repeats it
-    # Every judge gives it. It is None only in results stored under rubric 1, whose score is the plain mean.
+    # Every judge gives it. It is None only in results stored under rubric 1.
     harm: float | None = field(default=None, kw_only=True)
 
     @property
     def score(self) -> float:
         if self.harm is None:
-            return sum(getattr(self, name) for name in CONTENT_CRITERIA) / len(CONTENT_CRITERIA)
+            return content_under_rubric_1([getattr(self, name) for name in CONTENT_CRITERIA])
         return content_score(self.emotion, self.situation, self.specificity, self.strategy, self.harm)
 
     @property

@@ -15,6 +15,7 @@ from dataclasses import dataclass
 from aeq_bench_dataset.errors import InputError
 from aeq_bench_dataset.instance import Data
 
+from ..migrations import require_known
 from ..results import Result
 from ..results.items import Item
 
@@ -35,9 +36,8 @@ class Draw:
 
     @classmethod
     def from_code(cls, code: str) -> Draw:
-        version = re.match(r"d(\d{1,4})-", code.lower())
-        if version and int(version[1]) > FORMAT:
-            raise InputError(f"the draw {code[:40]!r} is from a later version; upgrade aeq-bench")
+        if version := re.match(r"d(\d{1,4})-", code.lower()):
+            require_known(int(version[1]), FORMAT, f"the draw {code[:40]!r}")
         found = _CODE.fullmatch(code.lower())
         if not found:
             raise InputError(f"the draw is {code[:40]!r}, not a code from `aeq rate`; restore or empty it")

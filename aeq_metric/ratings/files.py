@@ -10,6 +10,7 @@ from aeq_bench_dataset.errors import InputError
 from aeq_bench_dataset.files.columns import Columns, as_text
 from aeq_bench_dataset.files.tables import Row, Table, read_table
 
+from ..migrations import require_known
 from ..rubric import PAPER_SCALES, STAGES
 
 # Of the rows that `aeq rate` writes. Columns may be added; none is renamed or removed.
@@ -108,10 +109,8 @@ def _read(path: Path) -> Table:
 
 def _written(path: Path, row: Row) -> Iterator[Written]:
     cells = {name: as_text(value, name) for name, value in row.values.items()}
-    if cells.get("format", "").isdecimal() and float(cells["format"]) > FORMAT:
-        raise InputError(
-            f"its format is {cells['format']}, and this version reads {FORMAT}; upgrade aeq-bench"
-        )
+    if cells.get("format", "").isdecimal():
+        require_known(float(cells["format"]), FORMAT, "it")
     about = {name: cells.get(name, "") for name in _WHO_AND_WHAT if name != "format"}
     answers = [(name, cells[name]) for name in _QUESTIONS if name in cells]
     if not answers and "rating" not in cells:

@@ -59,7 +59,8 @@ def show_side_by_side(results: Sequence[Result]) -> None:
     show(Table("", ("", *(result.name for result in results)), rows))
 
 
-def show_cost(used: Usage) -> None:
+def show_cost(used: Usage | None) -> None:
+    used = used or Usage()
     show(
         f"Dry run: {used.new_calls:,} calls to make, with {used.new_audio_seconds:,.0f} seconds of audio; "
         f"{used.calls - used.new_calls:,} more are cached.\n"
@@ -139,3 +140,9 @@ def _other_lines(summary: Summary) -> Iterator[str]:
 
 def _listed(counts: Mapping[str, int], between: str = ", ") -> str:
     return between.join(f"{name} {count}" for name, count in counts.items() if count)
+
+
+def failures_of(result: Result) -> Counter[str]:
+    reasons = Counter(item.reasons[stage] for item in result.items for stage in item.unscored)
+    reasons.update(reason for tones in (*result.tones, *result.contexts) for reason in tones.reasons.values())
+    return reasons

@@ -19,6 +19,7 @@ from aeq_bench_dataset.files.writing import json_lines, staged, staged_together
 from aeq_bench_dataset.history import Message
 from aeq_bench_dataset.instance import Data, Instance
 
+from ..migrations import require_known
 from ..runtime.records import parsed
 from .items import Item, ToneSet
 from .summary import FORMAT, Summary
@@ -124,10 +125,7 @@ def load_summary(folder: Path) -> Summary:
         )
     try:
         row = parse_json(read_text(path))
-        if row["format"] > FORMAT:
-            raise ValueError(
-                f"its format is {row['format']}, and this version reads {FORMAT}; upgrade aeq-bench"
-            )
+        require_known(row["format"], FORMAT, "it")
         return parsed(Summary, row)
     except (ValueError, KeyError, TypeError) as error:
         raise InputError(f"{path} cannot be read as a summary: {_brief(error)}") from error

@@ -16,6 +16,7 @@ from filelock import FileLock
 from aeq_bench_dataset import InputError
 from aeq_bench_dataset.files.text import read_text
 from aeq_bench_dataset.files.writing import json_lines, write_whole
+from aeq_metric.migrations import require_known
 from aeq_metric.ratings.draw import Draw
 from aeq_metric.ratings.files import FORMAT
 from aeq_metric.ratings.matching import rater_key
@@ -83,8 +84,7 @@ class Ledger:
     def _checked(self, line: str) -> dict[str, Any]:
         try:
             row = json.loads(line)
-            if row["format"] > FORMAT:
-                raise InputError("it is from a later version; upgrade aeq-bench")
+            require_known(row["format"], FORMAT, "it")
             if not all(isinstance(row[name], str) for name in _BLIND if name != "format"):
                 raise TypeError
         except InputError:
