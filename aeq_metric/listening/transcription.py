@@ -14,7 +14,7 @@ from .whisper.decoding import Attempt, attempt, text_of
 from .whisper.window import window
 
 # Raised with every change that can alter a transcript, or which clips get one.
-METHOD = 7
+METHOD = 8
 # English runs at about 4 tokens a second once its pauses are shortened.
 USUAL_RATE = 4.0
 # Under this rate, with a few seconds allowed for a sigh or a laugh, Whisper may have skipped a sentence.
@@ -26,10 +26,10 @@ SHORTEST_CUT = 3.0
 # Whisper's own probability of no speech is nearly always under this for speech, and was over 0.35 for beeps,
 # music and bursts of noise. It can be as high for a single word, so the voice judge has the last say.
 DOUBT = 0.2
-# Whisper writes words for any babble, but cannot place its language: under 0.88 for speech played backwards,
-# and over 0.93 for English, German and Chinese. It then loops, or its tokens' mean log-probability is under
-# this. A word or two can fare as badly.
-SURE_LANGUAGE, WORDLESS, SURE_SECONDS = 0.9, -0.65, 2.0
+# Whisper writes words for any babble, such as speech played backwards. It then cannot place the language, and
+# it loops or its tokens' mean log-probability is under Whisper's own bound for a failed reading. Either sign alone
+# is common in sobbing, laughing and shouting, and a word or two can show both.
+SURE_LANGUAGE, WORDLESS, SURE_SECONDS = 0.9, -1.0, 2.0
 
 
 def recogniser() -> str:
@@ -46,24 +46,26 @@ def words_of(samples: Samples, voice: VoiceModel) -> str:
 def _read(passage: Passage, language: int | None, voice: VoiceModel) -> Iterator[tuple[int, ...]]:
     """A doubtful passage is read again in halves: a loop that was spoken is in both, Whisper's own is not."""
     found = attempt(window(passage.power), passage.seconds, language)
-    if _is_babble(found, passage.seconds):
-        return
     looped = not found.finished or _repeats(found.tokens)
     sparse = len(found.tokens) < SPARSE_RATE * (passage.seconds - SPARE_SECONDS)
+    # Only a whole passage, which comes with no language, may be a word or two.
+    babble = (passage.seconds > SURE_SECONDS or language is not None) and _is_babble(found)
     if (looped or sparse or found.no_speech > DOUBT) and voice.hear(passage.samples.ravel()).no_speech:
         return
-    if (looped or sparse) and passage.seconds > SHORTEST_CUT:
+    # A laugh or a sob spoils the reading of the words beside it, and one half may hold those alone.
+    if (looped or sparse or babble) and passage.seconds > SHORTEST_CUT:
         for half in passage.halves():
             yield from _read(half, found.language, voice)
+        return
+    if babble:
         return
     if looped:
         found = attempt(window(passage.power, whole=True), passage.seconds, found.language)
     yield found.tokens if found.finished else _as_often_as_fits(found.tokens, passage.seconds)
 
 
-def _is_babble(found: Attempt, seconds: float) -> bool:
-    unsure = seconds > SURE_SECONDS and found.certainty < SURE_LANGUAGE
-    return unsure and (not found.finished or found.confidence < WORDLESS)
+def _is_babble(found: Attempt) -> bool:
+    return found.certainty < SURE_LANGUAGE and (not found.finished or found.confidence < WORDLESS)
 
 
 def _repeats(tokens: tuple[int, ...]) -> bool:

@@ -22,6 +22,7 @@ class Said:
     no_speech: str = "the reply has no audio"
     flags: tuple[str, ...] = ()
     word_error_rate: float | None = None
+    transcribed: bool = False  # the words are the recogniser's
 
 
 def said(
@@ -56,4 +57,4 @@ def _said(reply: Reply, hearing: Hearing | None, spoken: bool) -> Said:
     if (flag or spoken) and not transcript:
         why = "counted as silence: no words were recognised in the audio"
         return Said(words, None, why, (*flags, NO_SPEECH), error_rate)
-    return Said(transcript if flag else words, hearing, "", flags, error_rate)
+    return Said(transcript if flag else words, hearing, "", flags, error_rate, spoken or bool(flag))

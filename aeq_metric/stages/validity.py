@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 from collections.abc import Callable, Iterable, Mapping, Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from typing import TypeVar
 
 from aeq_bench_dataset.instance import Instance
@@ -16,6 +16,7 @@ from ..rubric import INVALID_REASONS
 from ..runtime.progress import Progress, answers
 
 Verdict = TypeVar("Verdict")
+TRANSCRIBED = "These words were transcribed from the audio, and may have been misheard."
 
 
 @dataclass(frozen=True)
@@ -56,7 +57,10 @@ def judge_validity(
             verdicts[instance.id] = Validity("empty", f"There are no words{left}; {why}.")
         else:
             exchanges[instance.id] = Exchange(instance.situation, instance.text, reply.words)
-    verdicts |= answers("validity", judge.validity, exchanges, progress)
+    for id_, verdict in answers("validity", judge.validity, exchanges, progress).items():
+        if isinstance(verdict, Validity) and verdict.invalid_reason and said[id_].transcribed:
+            verdict = replace(verdict, evidence=f"{verdict.evidence} {TRANSCRIBED}".strip())
+        verdicts[id_] = verdict
     return [
         Screened(one, replies.get(one.id, Reply()), said.get(one.id), verdicts[one.id]) for one in instances
     ]

@@ -1,13 +1,16 @@
 import json
+from dataclasses import replace
 from pathlib import Path
 
 import numpy as np
 import pytest
+from scripted_judge import ScriptedJudge
 
 import aeq_metric
 from aeq_bench_dataset.files.audio import Clip
 from aeq_metric import listening
 from aeq_metric.judges.embedded import voice
+from aeq_metric.judges.verdicts import Validity
 from aeq_metric.listening import transcription
 from aeq_metric.listening.mismatch import tokens, word_error_rate
 from aeq_metric.listening.passages import LONGEST_SECONDS, passages
@@ -114,6 +117,28 @@ def test_an_endless_loop_is_cut_to_what_there_was_time_to_say(monkeypatch, loop,
     )
     monkeypatch.setattr(transcription, "text_of", str)
     assert transcription.words_of(speech("hotel_neutral")[: 2 * RATE], voice) == str(kept)
+
+
+def test_expressive_speech_that_whisper_is_less_sure_of_keeps_its_words(monkeypatch):
+    real = transcription.attempt
+    sobbed = {"certainty": 0.6, "confidence": -0.8}
+    monkeypatch.setattr(transcription, "attempt", lambda *given: replace(real(*given), **sobbed))
+    assert errors(heard(speech("hotel_neutral")), "hotel_neutral") < 0.07
+
+
+def test_words_beside_a_laugh_that_whisper_loops_on_are_kept(monkeypatch):
+    real, laughs = transcription.attempt, [Attempt((7, 7) * 30, False, ENGLISH, 0.0, -0.1, 0.5)]
+    monkeypatch.setattr(transcription, "attempt", lambda *given: laughs.pop() if laughs else real(*given))
+    assert errors(heard(speech("hotel_neutral")), "hotel_neutral") < 0.07
+
+
+def test_a_reply_that_is_invalid_as_transcribed_says_so():
+    question, clip = {"text": TEXTS["hotel_neutral"]}, str(DEMO / "audio" / "hotel_neutral.ogg")
+    judge = ScriptedJudge()
+    judge.validity = lambda exchanges: [Validity("echo", "It repeats the user.")] * len(exchanges)
+    replies = [{"audio": clip}, {"audio": clip, **question}]
+    result = aeq_metric.score(replies, [{"id": at, **question} for at in range(2)], judge=judge)
+    assert ["transcribed" in item.validity_evidence for item in result.items] == [True, False]
 
 
 def test_short_clips_of_people_neither_loop_nor_change_language(shared):
