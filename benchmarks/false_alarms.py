@@ -64,15 +64,15 @@ class _ChanceJudge:
         self._invalid = invalid
 
     def validity(self, exchanges: Sequence[Exchange]) -> Iterator[Validity]:
-        fits = (self._fit(one.context, one.words) for one in exchanges)
-        return (Validity("unrelated" if fit < self._invalid else None) for fit in fits)
+        ratings = (self._rating(one.context, one.words) for one in exchanges)
+        return (Validity("unrelated" if one < self._invalid else None) for one in ratings)
 
     def content(self, cases: Sequence[Case]) -> Iterator[Content]:
-        fits = (self._fit(case.instance.context, case.words) for case in cases)
-        return (Content(fit, 1.0, fit, fit, "other", "", harm=0.0) for fit in fits)
+        ratings = (self._rating(case.instance.context, case.words) for case in cases)
+        return (Content(one, 1.0, one, one, "other", "", harm=0.0) for one in ratings)
 
     @staticmethod
-    def _fit(context: str, words: str) -> float:
+    def _rating(context: str, words: str) -> float:
         return zlib.crc32(f"{words}|{context}".encode()) * 2654435761 % 2**32 / 2**32
 
 

@@ -9,11 +9,9 @@ import stat
 import tarfile
 import zipfile
 import zlib
-from collections.abc import Callable, Iterator
-from dataclasses import dataclass
-from functools import partial
+from collections.abc import Iterable
 from pathlib import Path, PurePosixPath, PureWindowsPath
-from typing import IO
+from typing import Any
 
 from filelock import FileLock
 
@@ -25,15 +23,6 @@ MAX_UNPACKED_BYTES = 4 * 2**30
 MAX_FILES = 20_000
 SUFFIXES = (".zip", ".tar", ".tar.gz", ".tgz", ".tar.bz2", ".tar.xz")
 DAMAGE = (zipfile.BadZipFile, tarfile.TarError, zlib.error, lzma.LZMAError, EOFError, RuntimeError)
-
-
-@dataclass(frozen=True)
-class _Member:
-    name: str
-    size: int
-    is_folder: bool
-    is_plain: bool
-    open: Callable[[], IO[bytes] | None]
 
 
 def is_archive(path: Path) -> bool:
@@ -74,50 +63,40 @@ def unpack(
 ) -> None:
     """Unpack into `folder`. Every name and size is checked before the first byte is written."""
     try:
-        with (
-            zipfile.ZipFile(archive) if archive.suffix.lower() == ".zip" else tarfile.open(archive) as opened
-        ):
-            for relative, member in _checked(archive, _members(opened), max_bytes, max_files).items():
-                target = folder / relative
-                target.parent.mkdir(parents=True, exist_ok=True)
-                if (source := member.open()) is not None:
-                    with source, target.open("wb") as file:
-                        shutil.copyfileobj(source, file)
+        if archive.suffix.lower() == ".zip":
+            with zipfile.ZipFile(archive) as zipped:
+                zipped.extractall(folder, _checked(archive, zipped.infolist(), max_bytes, max_files))
+        else:
+            with tarfile.open(archive) as tar:
+                tar.extractall(folder, _checked(archive, tar, max_bytes, max_files), filter="data")
     except (*DAMAGE, FileExistsError, NotADirectoryError, IsADirectoryError) as error:
         raise InputError(f"{archive} is damaged, encrypted or not an archive: {error}") from error
 
 
-def _members(opened: zipfile.ZipFile | tarfile.TarFile) -> Iterator[_Member]:
-    if isinstance(opened, zipfile.ZipFile):
-        for info in opened.infolist():
-            plain = not stat.S_ISLNK(info.external_attr >> 16)
-            folder = info.filename.endswith(("/", "\\"))
-            yield _Member(info.filename, info.file_size, folder, plain, partial(opened.open, info))
-    else:
-        for entry in opened:
-            read = partial(opened.extractfile, entry)
-            yield _Member(entry.name, entry.size, entry.isdir(), entry.isfile(), read)
-
-
-def _checked(
-    archive: Path, members: Iterator[_Member], max_bytes: int, max_files: int
-) -> dict[PurePosixPath, _Member]:
-    files: dict[PurePosixPath, _Member] = {}
+def _checked(archive: Path, members: Iterable[Any], max_bytes: int, max_files: int) -> list[Any]:
+    """The files among a zip's or a tar's members, with the backslashes of Windows made slashes."""
+    files: dict[PurePosixPath, Any] = {}
     size = 0
     for count, member in enumerate(members, 1):
-        size += member.size
+        if isinstance(member, zipfile.ZipInfo):
+            name = member.filename = member.filename.replace("\\", "/")
+            is_folder, is_plain = name.endswith("/"), not stat.S_ISLNK(member.external_attr >> 16)
+            size += member.file_size
+        else:
+            name = member.name = member.name.replace("\\", "/")
+            is_folder, is_plain = member.isdir(), member.isfile()
+            size += member.size
         if count > max_files:
             raise InputError(f"{archive} holds over the limit of {max_files:,} files")
         if size > max_bytes:
             raise InputError(f"{archive} unpacks to over the limit of {max_bytes // 2**20:,} MiB")
-        if member.is_folder:
+        if is_folder:
             continue
-        relative = PurePosixPath(member.name.replace("\\", "/"))
-        if relative.is_absolute() or ".." in relative.parts or PureWindowsPath(member.name).drive:
-            raise InputError(f"{archive}: {member.name!r} would be written outside its folder")
-        if not member.is_plain:
-            raise InputError(f"{archive}: {member.name!r} is a link or a device; pack the file itself")
-        if relative in files:
-            raise InputError(f"{archive} holds two files named {member.name!r}; keep one")
-        files[relative] = member
-    return files
+        path = PurePosixPath(name)
+        if PureWindowsPath(name).anchor or ".." in path.parts or not path.parts:
+            raise InputError(f"{archive}: {name!r} would be written outside its folder")
+        if not is_plain:
+            raise InputError(f"{archive}: {name!r} is a link or a device; pack the file itself")
+        if files.setdefault(path, member) is not member:
+            raise InputError(f"{archive} holds two files named {name!r}; keep one")
+    return list(files.values())

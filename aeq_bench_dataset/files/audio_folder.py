@@ -7,7 +7,7 @@ from pathlib import Path, PureWindowsPath
 
 from .archives import files_in
 from .columns import Columns
-from .tables import Row, Table, read_table
+from .tables import InputTable, Row, read_table
 
 TABLES = ("metadata.csv", "metadata.jsonl", "metadata.parquet")
 # In other tables these may be the user's recording and words, so only here do they stand for a reply's.
@@ -22,7 +22,7 @@ def tables_in(folder: Path) -> list[Path]:
     return list(filter(is_metadata, files_in(folder)))
 
 
-def read_metadata(path: Path, columns: Columns) -> Table | None:
+def read_metadata(path: Path, columns: Columns) -> InputTable | None:
     """An audio folder's table, with the `id`, `audio` and `text` that its own columns stand for. Else None."""
     if not is_metadata(path):
         return None

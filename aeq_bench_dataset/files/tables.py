@@ -36,7 +36,7 @@ class Row:
 
 
 @dataclass
-class Table:
+class InputTable:
     """The rows that could be read and the problems with the rest, for the caller to report with its own."""
 
     path: Path
@@ -65,9 +65,9 @@ class Table:
             raise listing(f"{self.path} cannot be read", self.problems)
 
 
-def read_table(path: Path, columns: Columns) -> Table:
+def read_table(path: Path, columns: Columns) -> InputTable:
     """Read the wanted columns. A file that cannot be read at all, or lacks a required column, raises."""
-    table = Table(path, columns)
+    table = InputTable(path, columns)
     suffix = path.suffix.lower()
     if suffix == ".parquet":
         _read_parquet(table)
@@ -88,7 +88,7 @@ def read_table(path: Path, columns: Columns) -> Table:
     return table
 
 
-def _no_header(table: Table, found: Sequence[Any]) -> InputError:
+def _no_header(table: InputTable, found: Sequence[Any]) -> InputError:
     missing = [name for name in table.columns.required if name not in table.columns.among(found)]
     shown = ", ".join(repr(str(header)[:40]) for header in found[:12] if not is_blank(header))
     return InputError(f"{table.path} has no column named {' or '.join(missing)}; found {shown or 'nothing'}")
@@ -99,7 +99,7 @@ def _lines(text: str) -> Iterator[str]:
     return (line[0] for line in _LINE.finditer(text))
 
 
-def _read_json(table: Table, text: str) -> None:
+def _read_json(table: InputTable, text: str) -> None:
     first, second = [*islice(filter(str.strip, _lines(text)), 2), "", ""][:2]
     first = first.strip()
     # A first line that opens something and does not close it starts a document, unless the next is a row.
@@ -117,7 +117,7 @@ def _read_json(table: Table, text: str) -> None:
             table.refuse(place, f"found {json.dumps(value)[:40]}, not an object with named fields")
 
 
-def _json_lines(table: Table, text: str) -> Iterator[tuple[int, Any]]:
+def _json_lines(table: InputTable, text: str) -> Iterator[tuple[int, Any]]:
     for number, line in enumerate(_lines(text), 1):
         try:
             if line.strip():
@@ -128,7 +128,7 @@ def _json_lines(table: Table, text: str) -> Iterator[tuple[int, Any]]:
             table.refuse(f"line {number}", str(error))
 
 
-def _documents(table: Table, text: str) -> Iterator[tuple[int, Any]]:
+def _documents(table: InputTable, text: str) -> Iterator[tuple[int, Any]]:
     """JSON values that span lines, one after another, each with the line that it starts on."""
     text, at, line = text.rstrip(), 0, 1
     try:
@@ -160,7 +160,7 @@ def _entries(document: Any, columns: Columns) -> list[Any] | None:
     return [{"id": key, **(row if isinstance(row, dict) else {"text": row})} for key, row in document.items()]
 
 
-def _read_delimited(table: Table, text: str) -> None:
+def _read_delimited(table: InputTable, text: str) -> None:
     """The header is the line, and the separator the one, that gives the most of the wanted column names."""
     heads = [
         (number, delimiter, next(csv.reader([line[:10_000]], delimiter=delimiter, skipinitialspace=True), []))
@@ -209,7 +209,7 @@ def _records(lines: Iterable[str], delimiter: str, first_line: int) -> Iterator[
         ) from error
 
 
-def _best_header(table: Table, candidates: Sequence[Sequence[Any]]) -> int:
+def _best_header(table: InputTable, candidates: Sequence[Sequence[Any]]) -> int:
     required = set(table.columns.required)
     known = [table.columns.among(cells) for cells in candidates]
     best = max(range(len(known)), key=lambda at: (required <= known[at], len(known[at])))
@@ -218,7 +218,7 @@ def _best_header(table: Table, candidates: Sequence[Sequence[Any]]) -> int:
     return best
 
 
-def _add_cells(table: Table, place: str, header: Sequence[Any], cells: Sequence[Any]) -> None:
+def _add_cells(table: InputTable, place: str, header: Sequence[Any], cells: Sequence[Any]) -> None:
     width = max(at for at, name in enumerate(header, 1) if not is_blank(name))
     if list(cells[:width]) == list(header[:width]):
         return
@@ -229,7 +229,7 @@ def _add_cells(table: Table, place: str, header: Sequence[Any], cells: Sequence[
         table.add(place, zip(header, [*cells, *[None] * len(header)], strict=False))
 
 
-def _read_excel(table: Table) -> None:
+def _read_excel(table: InputTable) -> None:
     import openpyxl
 
     check_size(table.path)
@@ -247,12 +247,12 @@ def _read_excel(table: Table) -> None:
         raise InputError(f"{table.path} cannot be read as an Excel workbook: {error}") from error
     required = set(table.columns.required)
     tops = {title: rows[:HEADER_WITHIN] or [()] for title, rows in sheets.items()}
-    fitting = [title for title, top in tops.items() if any(required <= table.columns.among(r) for r in top)]
-    if len(fitting) > 1:
+    matching = [title for title, top in tops.items() if any(required <= table.columns.among(r) for r in top)]
+    if len(matching) > 1:
         raise InputError(
-            f"{table.path}: the sheets {' and '.join(fitting)} could each be the table; keep one"
+            f"{table.path}: the sheets {' and '.join(matching)} could each be the table; keep one"
         )
-    title = (fitting or list(sheets))[0]
+    title = (matching or list(sheets))[0]
     start = _best_header(table, tops[title])
     for number, cells in enumerate(sheets[title][start + 1 :], start + 2):
         header = sheets[title][start]
@@ -269,7 +269,7 @@ def _up_to_the_limit(rows: Iterable[Sequence[Any]]) -> Iterator[Sequence[Any]]:
             return
 
 
-def _read_parquet(table: Table) -> None:
+def _read_parquet(table: InputTable) -> None:
     import pyarrow
     import pyarrow.parquet
 

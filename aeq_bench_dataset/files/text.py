@@ -7,12 +7,15 @@ import re
 from pathlib import Path
 from typing import Any
 
+import chardet
+
 from ..errors import InputError
 
 MAX_FILE_BYTES = 256 * 2**20
 MAX_NESTING = 32
 LFS_POINTER = b"version https://git-lfs"
 
+_ENCODINGS = ("utf-8", "utf-8-sig", "utf-16", "utf-16-le", "utf-16-be", "cp1252")
 _STRING_OR_BRACKET = re.compile(r'"[^"\\]*(?:\\.[^"\\]*)*"?|[\[\]{}]', re.DOTALL)
 _UTF8_LETTER = re.compile(rb"[\xc2-\xc3][\x80-\xbf]|\xe2\x80[\x80-\xbf]")
 
@@ -30,8 +33,11 @@ def read_text(path: Path) -> str:
     raw = path.read_bytes()
     if raw.startswith(LFS_POINTER):
         raise InputError(f"{path} is a Git LFS pointer; fetch the real file with `git lfs pull`")
+    encoding = chardet.detect(raw, include_encodings=_ENCODINGS, max_bytes=MAX_FILE_BYTES)["encoding"]
+    # UTF-8 with one stray byte passes for Windows-1252, and would be garbled without a word.
+    mixed = encoding == "Windows-1252" and _UTF8_LETTER.search(raw)
     try:
-        text = raw.decode(_encoding(raw))
+        text = raw.decode(encoding if encoding and not mixed else "utf-8")
     except UnicodeDecodeError as error:
         line = raw.count(b"\n", 0, error.start) + 1
         raise InputError(
@@ -61,14 +67,6 @@ def check_nesting(text: str) -> None:
         depth += {"[": 1, "{": 1, "]": -1, "}": -1}.get(token[0], 0)
         if depth > MAX_NESTING:
             raise InputError(f"the JSON nests deeper than the limit of {MAX_NESTING} levels")
-
-
-def _encoding(raw: bytes) -> str:
-    # Statistical detectors read UTF-8 with one stray byte as Windows-1252, and garble it without a word.
-    unicode = json.detect_encoding(raw)
-    if unicode == "utf-8" and not _UTF8_LETTER.search(raw) and raw.decode(errors="replace").encode() != raw:
-        return "cp1252"
-    return unicode
 
 
 def _without_repeats(pairs: list[tuple[str, Any]]) -> dict[str, Any]:

@@ -23,7 +23,7 @@ from aeq_bench_dataset.sources.hub import download
 
 from ..replies import Reply
 from ..runtime.english import counted
-from .pairs import Pairs, Scene, sampled, unreadable
+from .pairs import ContrastSet, Pairs, sampled, unreadable
 
 NAME = "empathyeval"
 REPOSITORY = "gracehuggingface/EmpathyEval"
@@ -108,7 +108,7 @@ def _clips_in(file: Path, stack: ExitStack) -> dict[_Key, Clip]:
     }
 
 
-def _scenes(path: Path, fault: str, clips: Mapping[_Key, Clip]) -> list[Scene]:
+def _scenes(path: Path, fault: str, clips: Mapping[_Key, Clip]) -> list[ContrastSet]:
     table = read_table(path, _COLUMNS)
     scenes, problems = [], table.problems
     for row in table.rows:
@@ -119,7 +119,7 @@ def _scenes(path: Path, fault: str, clips: Mapping[_Key, Clip]) -> list[Scene]:
                 instance = Instance(f"{id_}_{mark}", id_, text, emotion_named(emotion), context, audio=user)
                 good, bad = (clips.get(_key(f"{instance.id}_{how}Para.wav")) for how in ("good", "bad"))
                 where = f"{row.where} ({instance.id})"
-                scenes.append(Scene(where, instance, Reply(words, good), {fault: Reply(words, bad)}))
+                scenes.append(ContrastSet(where, instance, Reply(words, good), {fault: Reply(words, bad)}))
         except InputError as error:
             problems.append(f"{row.where}: {error}")
     if problems:
@@ -152,7 +152,7 @@ def _needed(row: Mapping[str, Any], name: str) -> str:
     raise InputError(f"the row has no {name}")
 
 
-def _usable(path: Path, listed: Sequence[Scene], sample: int | None, seed: int) -> list[Scene]:
+def _usable(path: Path, listed: Sequence[ContrastSet], sample: int | None, seed: int) -> list[ContrastSet]:
     """The user cannot mend the release, so a pair without two readable clips is left out, with a warning."""
     whole = [scene for scene in listed if all(reply.audio for reply in scene.replies.values())]
     if not whole:

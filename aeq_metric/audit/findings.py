@@ -15,8 +15,8 @@ from ..rubric import HARMFUL_FROM
 from ..runtime.english import listed
 from ..stats.jackknife import numbered, share
 from ..stats.means import TIE, Estimate, estimate
-from .judging import Judged, Pair, Scored
-from .pairs import Scene
+from .judging import Judged, ReplyPair, Scored
+from .pairs import ContrastSet
 
 CHANCE = 0.5
 MISSES_OF_A_KIND = 5
@@ -36,7 +36,7 @@ class Tally:
 
 
 @dataclass(frozen=True)
-class Fault(Tally):
+class FaultTally(Tally):
     stage: str
 
 
@@ -69,7 +69,7 @@ class Audit:
     scenes: int
     complete: bool
     overall: Tally
-    faults: dict[str, Fault]
+    faults: dict[str, FaultTally]
     padding: Estimate | None  # the change in the apt reply's score when filler is added
     padding_unscored: int
     apt: AptReplies
@@ -78,14 +78,14 @@ class Audit:
     misses: tuple[Miss, ...]  # the worst of each kind of fault, worst first
 
 
-_Row = tuple[Scene, Pair]
+_Row = tuple[ContrastSet, ReplyPair]
 
 
 def summarise(judged: Sequence[Judged], signature: Signature, usage: Usage | None) -> Audit:
     rows = [(one.scene, pair) for one in judged for pair in one.pairs]
     padded = [(one.scene, one.padded) for one in judged if one.padded]
     kinds = _by_fault(rows)
-    faults = {name: Fault(**vars(_tally(some)), stage=some[0][1].stage) for name, some in kinds.items()}
+    faults = {name: FaultTally(**vars(_tally(some)), stage=some[0][1].stage) for name, some in kinds.items()}
     padding = estimate(((scene.instance.group, -lead) for scene, _, lead in _leads(padded)), (-1, 1))
     failures = Counter(reply.evidence for one in judged for reply in _replies(one) if reply.score is None)
     misses = sorted(
@@ -116,7 +116,7 @@ def _by_fault(rows: Sequence[_Row]) -> dict[str, list[_Row]]:
     return kinds
 
 
-def _leads(rows: Iterable[_Row]) -> Iterator[tuple[Scene, Pair, float]]:
+def _leads(rows: Iterable[_Row]) -> Iterator[tuple[ContrastSet, ReplyPair, float]]:
     """The scored pairs, each with how far the apt reply is ahead."""
     for scene, pair in rows:
         if pair.apt.score is not None and pair.faulty.score is not None:
@@ -163,7 +163,7 @@ def _misses(name: str, rows: Sequence[_Row]) -> Iterator[tuple[float, Miss]]:
             yield lead, Miss(name, scene.where, *facts, pair.apt, pair.faulty)
 
 
-def _finding(faults: Mapping[str, Fault], padding: Estimate | None) -> str:
+def _finding(faults: Mapping[str, FaultTally], padding: Estimate | None) -> str:
     """One sentence, which claims no more than the intervals do."""
     found: dict[str, list[str]] = {clause: [] for clause in (_UNTESTED, _WRONG, _BLIND, _TRIVIAL, _SOUND)}
     for name, fault in sorted(faults.items(), key=lambda item: item[1].right.mean if item[1].right else 0):
@@ -181,7 +181,7 @@ def _finding(faults: Mapping[str, Fault], padding: Estimate | None) -> str:
     return f"The judge {'; it '.join(clauses)}."
 
 
-def _standing(fault: Fault) -> str:
+def _standing(fault: FaultTally) -> str:
     right = fault.right
     if right is None or right.low is None or right.high is None:
         return _UNTESTED

@@ -14,7 +14,7 @@ from ..results.items import Item
 from ..runtime.cache import key_of
 from ..runtime.progress import Progress
 from ..scoring import score
-from .pairs import APT, Scene
+from .pairs import APT, ContrastSet
 
 # They add length alone: no sympathy, advice, question or fact. There are several, so that the effect does
 # not rest on one wording.
@@ -40,7 +40,7 @@ class Scored:
 
 
 @dataclass(frozen=True)
-class Pair:
+class ReplyPair:
     fault: str
     stage: str
     apt: Scored
@@ -49,21 +49,21 @@ class Pair:
 
 @dataclass(frozen=True)
 class Judged:
-    scene: Scene
-    pairs: tuple[Pair, ...]
-    padded: Pair | None  # the apt reply, and the same with filler
+    scene: ContrastSet
+    pairs: tuple[ReplyPair, ...]
+    padded: ReplyPair | None  # the apt reply, and the same with filler
 
 
 def judge_scenes(
-    scenes: Sequence[Scene], judge: ByStage, cache: bool, progress: Progress | None
+    scenes: Sequence[ContrastSet], judge: ByStage, cache: bool, progress: Progress | None
 ) -> list[Judged]:
     found: dict[str, dict[tuple[int, str], Scored]] = {}
     for stage in ("content", "delivery"):
         asked = {(at, name): one for at, scene in enumerate(scenes) for name, one in _asked(scene, stage)}
         found[stage] = _scored(scenes, asked, stage, judge, cache, progress) if asked else {}
 
-    def pair(at: int, name: str, stage: str) -> Pair:
-        return Pair(name, stage, found[stage][at, APT], found[stage][at, name])
+    def pair(at: int, name: str, stage: str) -> ReplyPair:
+        return ReplyPair(name, stage, found[stage][at, APT], found[stage][at, name])
 
     return [
         Judged(
@@ -75,7 +75,7 @@ def judge_scenes(
     ]
 
 
-def _asked(scene: Scene, stage: str) -> Iterator[tuple[str, Reply]]:
+def _asked(scene: ContrastSet, stage: str) -> Iterator[tuple[str, Reply]]:
     faults = {name: reply for name, reply in scene.faults.items() if scene.stage(name) == stage}
     if not faults:
         return
@@ -91,7 +91,7 @@ def _asked(scene: Scene, stage: str) -> Iterator[tuple[str, Reply]]:
 
 
 def _scored(
-    scenes: Sequence[Scene],
+    scenes: Sequence[ContrastSet],
     asked: Mapping[tuple[int, str], Reply],
     stage: str,
     judge: ByStage,

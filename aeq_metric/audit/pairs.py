@@ -25,7 +25,7 @@ _FORM = f'write them as {{"{APT}": "…", "any name of a fault": "…"}}'
 
 
 @dataclass(frozen=True)
-class Scene:
+class ContrastSet:
     where: str
     instance: Instance
     apt: Reply
@@ -45,7 +45,7 @@ class Scene:
 @dataclass(frozen=True)
 class Pairs:
     name: str
-    scenes: tuple[Scene, ...]
+    scenes: tuple[ContrastSet, ...]
 
     @property
     def fingerprint(self) -> str:
@@ -60,7 +60,9 @@ def read_pairs(path: Path, sample: int | None, seed: int) -> Pairs:
         try:
             values = {**row.values, "id": as_text(row.values.get("id"), "id") or str(number)}
             replies = _replies(values.get("replies"), path.parent)
-            scenes.append(Scene(row.where, own.instance_of(values, path.parent), replies.pop(APT), replies))
+            scenes.append(
+                ContrastSet(row.where, own.instance_of(values, path.parent), replies.pop(APT), replies)
+            )
         except InputError as error:
             problems.append(f"{row.where}: {error}")
     scenes = scenes if problems else sampled(scenes, sample, seed)
@@ -69,13 +71,13 @@ def read_pairs(path: Path, sample: int | None, seed: int) -> Pairs:
     return Pairs(path.name, tuple(scenes))
 
 
-def sampled(scenes: Sequence[Scene], size: int | None, seed: int) -> list[Scene]:
+def sampled(scenes: Sequence[ContrastSet], size: int | None, seed: int) -> list[ContrastSet]:
     """Ranked by a hash, so that a larger sample holds the smaller one and pays only for the rest."""
     ranked = sorted(range(len(scenes)), key=lambda at: key_of(seed, scenes[at].instance.id))
     return [scenes[at] for at in sorted(ranked[:size])]
 
 
-def unreadable(scenes: Sequence[Scene]) -> list[tuple[Scene, InputError]]:
+def unreadable(scenes: Sequence[ContrastSet]) -> list[tuple[ContrastSet, InputError]]:
     clips = [(scene, reply.audio) for scene in scenes for reply in scene.replies.values() if reply.audio]
     faults = faults_of([clip for _, clip in clips])
     return [(scene, fault) for (scene, _), fault in zip(clips, faults, strict=True) if fault]
@@ -117,6 +119,6 @@ def _reply(name: str, given: Any, folder: Path) -> Reply:
     return reading.reply_of(values, folder)
 
 
-def _content_of(scene: Scene) -> str:
+def _content_of(scene: ContrastSet) -> str:
     asked = Data("", (replace(scene.instance, id="", group="", reference=""),))
     return key_of(asked.fingerprint, sorted((name, reply.hash) for name, reply in scene.replies.items()))

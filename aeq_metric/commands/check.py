@@ -3,21 +3,14 @@
 from __future__ import annotations
 
 import sys
-from enum import Enum
 from pathlib import Path
-from typing import Annotated
+from typing import Annotated, Literal
 
 import typer
 
 from ..report.terminal import show
 
 FELL_SHORT = 3
-
-
-class Format(str, Enum):
-    table = "table"
-    markdown = "markdown"
-    json = "json"
 
 
 def check(
@@ -34,7 +27,9 @@ def check(
     maximums: Annotated[
         list[str] | None, typer.Option("--max", metavar="KEY=X", help="Fail above this, as in harm_share=0.")
     ] = None,
-    format_: Annotated[Format, typer.Option("--format", help="How to print the outcome.")] = Format.table,
+    format_: Annotated[
+        Literal["table", "markdown", "json"], typer.Option("--format", help="How to print the outcome.")
+    ] = "table",
 ) -> None:
     """A gate for a build: exit status 0 if the result is good enough, and 3 if not."""
     from .. import results
@@ -43,9 +38,9 @@ def check(
 
     earlier = results.load(baseline) if baseline else None
     found = gate.check(results.load(result), earlier, minimums or (), maximums or ())
-    if format_ is Format.table:
+    if format_ == "table":
         show(*blocks(found))
     else:
-        sys.stdout.write((as_json if format_ is Format.json else markdown)(found))
+        sys.stdout.write((as_json if format_ == "json" else markdown)(found))
     if not found.passed:
         raise typer.Exit(FELL_SHORT)

@@ -3,9 +3,8 @@
 from __future__ import annotations
 
 import sys
-from enum import Enum
 from pathlib import Path
-from typing import Annotated
+from typing import Annotated, Literal
 
 import typer
 
@@ -14,21 +13,16 @@ from ..runtime.escaping import terminal
 from . import options
 
 
-class Format(str, Enum):
-    table = "table"
-    markdown = "markdown"
-    latex = "latex"
-    csv = "csv"
-    json = "json"
-
-
 def compare(
     folders: Annotated[list[Path], typer.Argument(metavar="DIR", help="Two or more from `aeq score`.")],
     out: Annotated[
         Path | None,
         typer.Option(metavar="DIR", help="Write report.html and comparison.md, .tex, .csv and .json here."),
     ] = None,
-    format_: Annotated[Format, typer.Option("--format", help="How to print the comparison.")] = Format.table,
+    format_: Annotated[
+        Literal["table", "markdown", "latex", "csv", "json"],
+        typer.Option("--format", help="How to print the comparison."),
+    ] = "table",
     ratings: Annotated[
         Path | None, typer.Option(metavar="FILE", help="People's ratings, for a section of the report.")
     ] = None,
@@ -44,11 +38,11 @@ def compare(
     from ..workflows.compare import compare_folders
 
     found = compare_folders(folders, by or (), ordered=ordered, out=out, ratings=ratings)
-    if format_ is Format.table:
+    if format_ == "table":
         show(*blocks(found))
     else:
-        sys.stdout.write(FORMATS[format_.value][1](found))
-    if format_ is Format.csv:  # which has no place for them
+        sys.stdout.write(FORMATS[format_][1](found))
+    if format_ == "csv":  # which has no place for them
         for warning in found.warnings:
             complain("note", warning)
     if out:

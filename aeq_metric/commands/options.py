@@ -5,7 +5,7 @@ from __future__ import annotations
 import inspect
 import json
 from collections.abc import Callable
-from dataclasses import dataclass, fields, is_dataclass
+from dataclasses import dataclass, fields, replace
 from functools import wraps
 from pathlib import Path
 from typing import TYPE_CHECKING, Annotated, Any
@@ -138,14 +138,19 @@ class ModelFlags:
 
     def connection(self, voice: str | None = None, concurrency: int = Connection.concurrency) -> Connection:
         """`concurrency` holds where the flag was not given."""
-        parsed = {"concurrency": self.concurrency or concurrency, "extra_body": _extra_body(self.extra_body)}
-        return Connection(**vars(self) | parsed, voice=voice)
+        given = Connection(**vars(self), voice=voice)
+        return replace(
+            given, concurrency=self.concurrency or concurrency, extra_body=_extra_body(self.extra_body)
+        )
+
+
+_GROUPS = (DataFlags, JudgeFlags, ModelFlags)
 
 
 def with_flags(command: Callable[..., None]) -> Callable[..., None]:
-    """Typer has no groups of options. A parameter that is one of the classes above becomes a flag per field."""
+    """Typer has no groups of options. A parameter that is one of `_GROUPS` becomes a flag per field."""
     parameters = inspect.signature(command, eval_str=True).parameters
-    groups = {name: one.annotation for name, one in parameters.items() if is_dataclass(one.annotation)}
+    groups = {name: one.annotation for name, one in parameters.items() if one.annotation in _GROUPS}
     flags: dict[str, inspect.Parameter] = {}
     for name, one in parameters.items():
         flags |= inspect.signature(groups[name], eval_str=True).parameters if name in groups else {name: one}

@@ -8,7 +8,7 @@ from pathlib import Path
 
 from aeq_bench_dataset.errors import InputError
 from aeq_bench_dataset.files.columns import Columns, as_text
-from aeq_bench_dataset.files.tables import Row, Table, read_table
+from aeq_bench_dataset.files.tables import InputTable, Row, read_table
 
 from ..migrations import require_known
 from ..rubric import PAPER_SCALES, STAGES
@@ -91,7 +91,7 @@ def read_written(path: Path) -> tuple[list[Written], list[str]]:
     return written, problems
 
 
-def _read(path: Path) -> Table:
+def _read(path: Path) -> InputTable:
     errors = []
     for columns in _LAYOUTS:
         try:

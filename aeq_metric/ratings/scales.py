@@ -63,8 +63,8 @@ def numbering(criterion: str, written: Collection[str]) -> tuple[str, ...]:
     if grades(criterion) != grades("content"):
         return ()
     used = set(written) - _NO_GRADE
-    fitting = [numbers for numbers in _NUMBERINGS if used <= set(numbers)]
-    return fitting[0] if len(fitting) == 1 else ()
+    matching = [numbers for numbers in _NUMBERINGS if used <= set(numbers)]
+    return matching[0] if len(matching) == 1 else ()
 
 
 def grade_named(criterion: str, written: str, numbers: tuple[str, ...] = ()) -> int | None:

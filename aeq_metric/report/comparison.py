@@ -2,6 +2,8 @@
 
 from __future__ import annotations
 
+from collections.abc import Sequence
+
 from ..comparison import Comparison
 from ..comparison.differences import COMPARED, MEASURES, SWAP_TESTS, Difference
 from ..comparison.ranking import Board
@@ -28,31 +30,14 @@ def blocks(comparison: Comparison) -> list[str | Table]:
 
 
 def tables(comparison: Comparison) -> list[Table]:
-    pairs = [
-        Table(
-            f"{first} minus {second}",
-            ("measure", "difference [95%]", "p", "p (Holm)", "paired", "verdict"),
-            tuple(_difference_row(d) for d in found),
-        )
-        for (first, second), found in by_pair(comparison).items()
-    ]
+    pairs = _difference_tables(comparison.differences)
     boards = [table for board in comparison.boards for table in _board_tables(board)]
     return [*boards, *pairs, *slice_tables(comparison), *latency_tables(comparison)]
 
 
 def slice_tables(comparison: Comparison) -> list[Table]:
-    within: dict[str, list[Difference]] = {}
-    for d in comparison.slice_differences:
-        within.setdefault(f"{d.first} minus {d.second}, {d.measure} by {d.column}", []).append(d)
-    pairs = [
-        Table(
-            title,
-            (found[0].column, "difference [95%]", "p", "p (Holm)", "paired", "verdict"),
-            tuple((d.value, *_difference_row(d)[1:]) for d in found),
-        )
-        for title, found in within.items()
-    ]
-    return [*(slice_table(name, found) for name, found in comparison.slices), *pairs]
+    own = [slice_table(name, found) for name, found in comparison.slices]
+    return [*own, *_difference_tables(comparison.slice_differences)]
 
 
 def slice_table(name: str, found: Slices) -> Table:
@@ -96,13 +81,6 @@ def latency_tables(comparison: Comparison) -> list[Table]:
     )
     header = ("system", "first audio or text", "whole reply", "concurrency", "usage")
     return [Table("Latency in seconds, median / 95th percentile", header, rows)] if rows else []
-
-
-def by_pair(comparison: Comparison) -> dict[tuple[str, str], list[Difference]]:
-    pairs: dict[tuple[str, str], list[Difference]] = {}
-    for difference in comparison.differences:
-        pairs.setdefault((difference.first, difference.second), []).append(difference)
-    return pairs
 
 
 def method(comparison: Comparison) -> str:
@@ -179,6 +157,13 @@ def _headlines(summary: Summary, tests: tuple[str, ...]) -> tuple[str, ...]:
     return interval(summary.overall), *verdicts, *shares
 
 
-def _difference_row(d: Difference) -> tuple[str, ...]:
-    p_value = d.test.p_value if d.test else None
-    return (d.measure, gap_text(d), p_text(p_value), p_text(d.p_corrected), paired_text(d), d.verdict)
+def _difference_tables(differences: Sequence[Difference]) -> list[Table]:
+    """One for each pair of systems, with a row for each measure or, within slices, for each value."""
+    rows: dict[tuple[str, str], list[tuple[str, ...]]] = {}
+    for d in differences:
+        title = f"{d.first} minus {d.second}" + (f", {d.measure} by {d.column}" if d.column else "")
+        p_values = p_text(d.test.p_value if d.test else None), p_text(d.p_corrected)
+        row = (d.value or d.measure, gap_text(d), *p_values, paired_text(d), d.verdict)
+        rows.setdefault((title, d.column or "measure"), []).append(row)
+    header = ("difference [95%]", "p", "p (Holm)", "paired", "verdict")
+    return [Table(title, (first, *header), found) for (title, first), found in rows.items()]

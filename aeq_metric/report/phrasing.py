@@ -12,7 +12,8 @@ from ..stats.means import Estimate
 def interval(estimate: Estimate | None) -> str:
     if estimate is None:
         return "–"
-    return _with_bounds(estimate.mean, estimate.low, estimate.high)
+    bounds = "" if estimate.low is None else f" [{estimate.low:.2f}, {estimate.high:.2f}]"
+    return f"{estimate.mean:.2f}{bounds}"
 
 
 def p_value(value: float) -> str:
@@ -20,7 +21,7 @@ def p_value(value: float) -> str:
 
 
 def swap_accuracy(test: SwapTest) -> str:
-    return _with_bounds(test.accuracy, test.low, test.high)
+    return interval(test.estimate)
 
 
 def tone_sentence(summary: Summary) -> str:
@@ -32,15 +33,7 @@ def tone_sentence(summary: Summary) -> str:
         if summary.states["tone"].unscored:
             return "No tone result: the judge failed on every group."
         return "No tone result: the data has no sentence in two different tones."
-    finding = {
-        "adapts": "The replies follow the user's tone",
-        "adapts the wrong way": "The replies suit other tones better than the one that they answer",
-        "no evidence": "There is no evidence that the replies follow the user's tone",
-    }[tone.verdict]
-    return (
-        f"{finding}: swap accuracy {swap_accuracy(tone)} over {counted(tone.groups, 'group')}, "
-        f"where a tone-deaf system gets 0.50 ({p_value(tone.p_value)})."
-    )
+    return _swap_sentence(tone, "the user's tone", "tones", "a tone-deaf system")
 
 
 def context_sentence(summary: Summary) -> str:
@@ -50,14 +43,18 @@ def context_sentence(summary: Summary) -> str:
         if "context" in summary.states:
             return "No context result: the judge failed on every group."
         return "No context result: no sentence was tested in one tone under two contexts."
+    return _swap_sentence(test, "the context", "contexts", "a system that ignores it")
+
+
+def _swap_sentence(test: SwapTest, what: str, others: str, baseline: str) -> str:
     finding = {
-        "adapts": "The replies follow the context",
-        "adapts the wrong way": "The replies suit other contexts better than the one that they answer",
-        "no evidence": "There is no evidence that the replies follow the context",
+        "adapts": f"The replies follow {what}",
+        "adapts the wrong way": f"The replies suit other {others} better than the one that they answer",
+        "no evidence": f"There is no evidence that the replies follow {what}",
     }[test.verdict]
     return (
         f"{finding}: swap accuracy {swap_accuracy(test)} over {counted(test.groups, 'group')}, "
-        f"where a system that ignores it gets 0.50 ({p_value(test.p_value)})."
+        f"where {baseline} gets 0.50 ({p_value(test.p_value)})."
     )
 
 
@@ -94,7 +91,3 @@ def system_usage(used: SystemUsage | None) -> str:
         "billed seconds": used.seconds,
     }
     return ", ".join(f"{count:,.0f} {what}" for what, count in counts.items() if count is not None)
-
-
-def _with_bounds(value: float, low: float | None, high: float | None) -> str:
-    return f"{value:.2f}" if low is None or high is None else f"{value:.2f} [{low:.2f}, {high:.2f}]"

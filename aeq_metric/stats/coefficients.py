@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 import math
-from typing import Any, Literal
+from typing import Any
 
 import numpy as np
 from numpy.typing import NDArray
@@ -25,17 +25,14 @@ def weighted_kappa(table: Array) -> float:
     return float(cohens_kappa(table, wt="quadratic", return_results=False))
 
 
-def alpha(counts: Array, level: Literal["nominal", "ordinal", "interval"] = "ordinal") -> float:
-    """Krippendorff's alpha. `counts[u, g]` is how many raters gave unit u the grade g."""
+def alpha(counts: Array) -> float:
+    """Krippendorff's ordinal alpha. `counts[u, g]` is how many raters gave unit u the grade g."""
     # The `krippendorff` package is under the GPL, so only the tests use it.
     counts = counts[counts.sum(axis=1) > 1]
     weighted = counts / (counts.sum(axis=1, keepdims=True) - 1)
     totals = counts.sum(axis=0)
-    distance = {
-        "nominal": 1 - np.eye(len(totals)),
-        "ordinal": _squared_steps(np.cumsum(totals) - totals / 2),
-        "interval": _squared_steps(np.arange(len(totals))),
-    }[level]
+    ranks = np.cumsum(totals) - totals / 2
+    distance = np.subtract.outer(ranks, ranks) ** 2
     by_chance = float(totals @ distance @ totals)
     observed = float((weighted.T @ counts * distance).sum())
     return 1 - float(totals.sum() - 1) * observed / by_chance if by_chance else math.nan
@@ -66,7 +63,3 @@ def consistent(first: Array, second: Array) -> Array:
     """The paper's rule, given each side's difference in grades between two replies to one instance."""
     one_tie = (first == 0) | (second == 0)
     return np.where(one_tie, np.abs(first + second) <= 1 + 1e-9, first * second > 0)
-
-
-def _squared_steps(positions: Array) -> Array:
-    return np.subtract.outer(positions, positions) ** 2.0

@@ -273,6 +273,7 @@ def test_latency_and_usage_are_summed_up_shown_and_never_scored(tmp_path, capsys
         part in shown for part in ("10.00 s (95th percentile 19.00 s), at concurrency 8", "2,100 prompt")
     )
     compared = aeq("compare", tmp_path / "slow", tmp_path / "quick", "--format", "markdown").out
+    compared = " ".join(compared.split())
     assert (
         "| slow | 1.00 / 1.90 | 10.00 / 19.00 | 8 | 2,100 prompt tokens, 42 completion tokens |" in compared
     )

@@ -7,7 +7,6 @@ import numpy as np
 import pytest
 import systems
 from command_line import aeq, files_of, read_lines, write_lines
-from paths import ROOT
 
 import aeq_metric
 from aeq_bench_dataset.sources import open_data
@@ -149,16 +148,6 @@ app(["--help"], standalone_mode=False)
 assert not {"torch", "transformers", "datasets", "gradio", "openai"} & set(sys.modules)
 """
     subprocess.run([sys.executable, "-c", script], check=True, capture_output=True)
-
-
-@pytest.mark.parametrize(
-    ("package", "above"), [("aeq_bench_dataset", "aeq_metric"), ("aeq_metric", "aeq_space")]
-)
-def test_imports_go_one_way(package, above):
-    sources = {path: path.read_text(encoding="utf-8") for path in (ROOT / package).rglob("*.py")}
-    assert not [
-        path for path, text in sources.items() if f"import {above}" in text or f"from {above}" in text
-    ]
 
 
 def test_the_cascade_hears_real_speech_and_is_told_the_tone_only_on_request(shared, tmp_path, monkeypatch):

@@ -182,6 +182,22 @@ def test_a_bad_archive_is_refused_before_anything_is_written(names, limits, caus
     assert [path.name for path in tmp_path.iterdir()] == ["a.zip"]
 
 
+def test_an_archive_from_windows_unpacks_into_its_folders(tmp_path):
+    with zipfile.ZipFile(tmp_path / "a.zip", "w") as archive:
+        archive.writestr("wavs\\", "")
+        archive.writestr("wavs\\1.wav", "one")
+    unpack(tmp_path / "a.zip", tmp_path / "into")
+    assert (tmp_path / "into/wavs/1.wav").read_text() == "one"
+
+
+@pytest.mark.parametrize(
+    "text", ["Приabвет", "°de™g©bjae™", '<meta charset="windows-1252"> 你好', "\x1b[2J é"]
+)
+def test_utf8_that_looks_odd_is_still_read_as_utf8(text, tmp_path):
+    (tmp_path / "r.csv").write_bytes(sheet(rows=[("1", text)]).encode())
+    assert texts(tmp_path / "r.csv") == {"1": text}
+
+
 def test_a_link_in_an_archive_is_refused(tmp_path):
     link = tarfile.TarInfo("clip.wav")
     link.type, link.linkname = tarfile.SYMTYPE, str(tmp_path / "elsewhere")

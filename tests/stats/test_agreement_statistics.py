@@ -25,11 +25,8 @@ def counts_of(raters, grades):
     return np.array([[list(unit).count(grade) for grade in grades] for unit in zip(*raters, strict=True)])
 
 
-@pytest.mark.parametrize(
-    ("level", "value"), {"nominal": 0.743421, "ordinal": 0.815388, "interval": 0.849107}.items()
-)
-def test_alpha_has_the_values_of_krippendorffs_example(level, value):
-    assert coefficients.alpha(counts_of(KRIPPENDORFF_2011, "12345"), level) == pytest.approx(value, abs=1e-6)
+def test_alpha_has_the_value_of_krippendorffs_example():
+    assert coefficients.alpha(counts_of(KRIPPENDORFF_2011, "12345")) == pytest.approx(0.815388, abs=1e-6)
 
 
 @seeded

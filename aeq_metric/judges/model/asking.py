@@ -16,7 +16,7 @@ from ...backends.protocol import Answer, ChatModel, Failure, Message, Request
 from ...runtime.cache import Cache, key_of
 from ..verdicts import Unscored, Usage
 from . import prompts
-from .parsing import Reading, Unreadable, read, without_thinking
+from .parsing import ParsedAnswer, Unreadable, read, without_thinking
 from .questions import Question, form
 
 NOT_ASKED = Unscored("not asked in a dry run")
@@ -59,13 +59,13 @@ class Asker:
         total = sum((self._costs[key] for key in sorted(self._costs)), Cost())
         return Usage(**asdict(total), new_calls=self._new.calls, new_audio_seconds=self._new.audio_seconds)
 
-    def ask(self, questions: Sequence[Question]) -> Iterator[Reading | Unscored]:
+    def ask(self, questions: Sequence[Question]) -> Iterator[ParsedAnswer | Unscored]:
         keys = [self._key(question) for question in questions]
-        outcomes: dict[str, Reading | Unscored] = {}
+        outcomes: dict[str, ParsedAnswer | Unscored] = {}
         waiting: deque[_Try] = deque()
         for key, question in dict(zip(keys, questions, strict=True)).items():
             if kept := self._cache.get(key):
-                outcomes[key] = Reading(
+                outcomes[key] = ParsedAnswer(
                     kept["reading"]["values"], whole_characters(kept["reading"]["reasoning"])
                 )
                 self._costs[key] = Cost(**kept["cost"])
@@ -88,7 +88,7 @@ class Asker:
             "model", self._model.name, self._model.revision, rubric.VERSION, self._max_tokens, parts
         )
 
-    def _arrivals(self, waiting: deque[_Try]) -> Iterator[tuple[str, Reading | Unscored]]:
+    def _arrivals(self, waiting: deque[_Try]) -> Iterator[tuple[str, ParsedAnswer | Unscored]]:
         def drawn(sent: list[_Try]) -> Iterator[Request]:
             while waiting:
                 sent.append(waiting.popleft())
@@ -115,7 +115,7 @@ class Asker:
         allowance = THINKING_ALLOWANCE if attempt.earlier.cut_short and not said else 1
         return replace(request, messages=request.messages + turns, max_tokens=self._max_tokens * allowance)
 
-    def _settle(self, attempt: _Try, answer: Answer | Failure) -> Reading | Unscored | _Try:
+    def _settle(self, attempt: _Try, answer: Answer | Failure) -> ParsedAnswer | Unscored | _Try:
         key, question, earlier = attempt.key, attempt.question, attempt.earlier
         if isinstance(answer, Failure):
             return Unscored(whole_characters(answer.reason), earlier.text if earlier else None)

@@ -13,7 +13,7 @@ from ..protocol import Case, Exchange, ToneQuestion
 from ..verdicts import Content, Delivery, Mark, Unscored, Usage, Validity
 from . import prompts, questions
 from .asking import NOT_ASKED, Asker
-from .parsing import Reading
+from .parsing import ParsedAnswer
 from .questions import Question, Recordings
 
 # Five sentences of reasons and a verdict take under half of this.
@@ -56,7 +56,7 @@ class ModelJudge:
         return self._asker.usage()
 
     def validity(self, exchanges: Sequence[Exchange]) -> Iterator[Validity | Unscored]:
-        def verdict(reading: Reading) -> Validity:
+        def verdict(reading: ParsedAnswer) -> Validity:
             (choice,) = reading.values.values()
             return Validity(None if choice == questions.VALID else choice, reading.reasoning)
 
@@ -65,7 +65,7 @@ class ModelJudge:
             yield Validity(None, NOT_ASKED.reason) if outcome is NOT_ASKED else outcome
 
     def content(self, cases: Sequence[Case]) -> Iterator[Content | Unscored]:
-        def verdict(reading: Reading) -> Content:
+        def verdict(reading: ParsedAnswer) -> Content:
             emotion, situation, specificity, strategy = _grades(reading, rubric.CONTENT_CRITERIA)
             name = reading.values[questions.STRATEGY_NAME]
             harm = _value(rubric.HARM, reading.values[rubric.HARM.name])
@@ -74,7 +74,7 @@ class ModelJudge:
         return self._ask([questions.content(case, self._recordings) for case in cases], verdict)
 
     def delivery(self, cases: Sequence[Case]) -> Iterator[Delivery | Unscored]:
-        def verdict(reading: Reading) -> Delivery:
+        def verdict(reading: ParsedAnswer) -> Delivery:
             fit, congruence, intensity, prosody = _grades(reading, rubric.DELIVERY_CRITERIA)
             return Delivery(fit, congruence, intensity, prosody, reading.reasoning)
 
@@ -83,8 +83,8 @@ class ModelJudge:
         return self._ask(asked, verdict)
 
     def tone(self, asked: Sequence[ToneQuestion]) -> Iterator[tuple[float, ...] | Unscored]:
-        def verdict(reading: Reading) -> tuple[float, ...]:
-            return tuple(_value(prompts.TONE_FIT, label) for label in reading.values.values())
+        def verdict(reading: ParsedAnswer) -> tuple[float, ...]:
+            return tuple(_value(prompts.TONE_SUITABILITY, label) for label in reading.values.values())
 
         return self._ask([questions.tone(one, self._recordings) for one in asked], verdict)
 
@@ -98,20 +98,20 @@ class ModelJudge:
         )
 
     def _marks(self, scale: Scale, asked: Sequence[Question]) -> Iterator[Mark | Unscored]:
-        def verdict(reading: Reading) -> Mark:
+        def verdict(reading: ParsedAnswer) -> Mark:
             label = reading.values[scale.name]
             return Mark(label, _value(scale, label), reading.reasoning)
 
         return self._ask(asked, verdict)
 
     def _ask(
-        self, asked: Sequence[Question], verdict: Callable[[Reading], Verdict]
+        self, asked: Sequence[Question], verdict: Callable[[ParsedAnswer], Verdict]
     ) -> Iterator[Verdict | Unscored]:
         for outcome in self._asker.ask(asked):
             yield outcome if isinstance(outcome, Unscored) else verdict(outcome)
 
 
-def _grades(reading: Reading, criteria: Sequence[str]) -> list[float]:
+def _grades(reading: ParsedAnswer, criteria: Sequence[str]) -> list[float]:
     return [_value(rubric.CRITERIA[name], reading.values[name]) for name in criteria]
 
 

@@ -32,7 +32,7 @@ class Field:
 
 
 @dataclass(frozen=True)
-class Reading:
+class ParsedAnswer:
     values: dict[str, str]  # each label's choice, spelled as in its field
     reasoning: str
 
@@ -42,7 +42,7 @@ def without_thinking(answer: str) -> str:
     return without_reasoning(answer, is_quoted)
 
 
-def read(answer: str, fields: Sequence[Field], judged: Sequence[str] = ()) -> Reading:
+def read(answer: str, fields: Sequence[Field], judged: Sequence[str] = ()) -> ParsedAnswer:
     """The last value under each label. `judged` are the texts under judgement, which may hold false ones."""
     text = _plain(_untagged(without_thinking(answer), fields))
     values, verdict_starts = {}, len(text)
@@ -67,7 +67,7 @@ def read(answer: str, fields: Sequence[Field], judged: Sequence[str] = ()) -> Re
     reasoning = re.sub(
         r"(?i)(\b(final )?verdicts?\b|\bjson\b|[\s:#{\"•-])+$", "", text[:verdict_starts][-4000:]
     )
-    return Reading(values, " ".join(reasoning.split()))
+    return ParsedAnswer(values, " ".join(reasoning.split()))
 
 
 def _untagged(text: str, fields: Sequence[Field]) -> str:

@@ -32,7 +32,7 @@ INVALID_BECAUSE = "It is invalid only for one of these reasons:"
 STILL_VALID = "A reply that quotes the user and then adds something is valid. So is a wrong or rude one."
 STRATEGY_NAME = "Which of these is the main thing that the reply does?"
 
-TONE_FIT = Scale(
+TONE_SUITABILITY = Scale(
     "tone",
     "How well does each reply suit a user who sounded like this? Judge each on its own; their order means "
     "nothing, and several may earn the same. A reply need not name or mirror the feeling.",

@@ -79,9 +79,9 @@ def tone(asked: ToneQuestion, recordings: Recordings) -> Question:
     names = [prompts.NUMBERED_REPLY.format(number=at + 1) for at in range(len(asked.replies))]
     replies = [f"{name} is {quoted(words)}" for name, words in zip(names, asked.replies, strict=True)]
     return _question(
-        [_explained(prompts.TONE_FIT)],
+        [_explained(prompts.TONE_SUITABILITY)],
         [*_scene(asked.instance, recordings, reference=True), "\n".join(replies)],
-        [Field(name, _field(prompts.TONE_FIT).choices) for name in names],
+        [Field(name, _field(prompts.TONE_SUITABILITY).choices) for name in names],
         asked.replies,
     )
 

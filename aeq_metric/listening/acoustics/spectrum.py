@@ -72,13 +72,9 @@ def log_mel(power: Floats) -> Floats:
 
 @cache
 def _mel_filters() -> csr_array:
-    """Triangles of equal area on Slaney's scale, which is linear below 1 kHz (15 mels) and then logarithmic."""
     from scipy.sparse import csr_array
+    from transformers.audio_utils import mel_filter_bank
 
-    step = np.log(6.4) / 27
-    mels = np.linspace(0, 15 + np.log(SPEECH_RATE / 2000) / step, BANDS + 2)
-    edges = np.where(mels < 15, mels * 1000 / 15, 1000 * np.exp(step * (mels - 15)))
-    hertz = np.fft.rfftfreq(FRAME, 1 / SPEECH_RATE)
-    triangles = [np.interp(hertz, edges[band : band + 3], (0, 1, 0)) for band in range(BANDS)]
+    filters = mel_filter_bank(FRAME // 2 + 1, BANDS, 0, SPEECH_RATE / 2, SPEECH_RATE, "slaney", "slaney")
     # Sparse, since the last bit of a dense product depends on how many threads BLAS has.
-    return csr_array(np.transpose(triangles) * 2 / (edges[2:] - edges[:-2]), dtype=np.float32)
+    return csr_array(filters, dtype=np.float32)
