@@ -71,6 +71,13 @@ def has_measure(result: Result, measure: str) -> bool:
     return getattr(result.summary, measure) is not None
 
 
+def main_measure(result: Result) -> str:
+    """`overall`, or the nearest measure if not every stage was run."""
+    return next(
+        (name for name in ("overall", "content", "delivery") if has_measure(result, name)), "validity"
+    )
+
+
 def same_question(one: Instance, other: Instance | None) -> bool:
     """An id alone is not enough: two data sets can both number their rows from 1."""
     asked = ("group", "text", "situation", "emotion")

@@ -17,7 +17,7 @@ from ..results.summary import Slice, Slices
 from ..stats.means import Estimate, estimate
 from ..stats.multiplicity import ALPHA
 from ..stats.shortfalls import shortfalls
-from .differences import Difference, corrected, difference, has_measure, shared_ids, value_of
+from .differences import Difference, corrected, difference, has_measure, main_measure, shared_ids, value_of
 
 BLANK = "(blank)"
 MEANS = ("overall", "validity", "content", "delivery")
@@ -55,7 +55,7 @@ def slices(result: Result, column: str) -> Slices:
     """Each slice against all other instances, on `overall` or else the first stage that was scored."""
     column = column_named(result.data, column, result.name)
     by_value = members(result.data, column)
-    measure = _headline(result)
+    measure = main_measure(result)
     place = {id_: at for at, ids in enumerate(by_value.values()) for id_ in ids}
     scored = [(i, v) for i in result.items if (v := value_of(i, measure, result.summary.speaks)) is not None]
     tests = shortfalls(
@@ -77,15 +77,9 @@ def differences_by(pairs: Sequence[tuple[Result, Result]], column: str) -> tuple
     for first, second in pairs:
         name, shared = column_named(first.data, column), set(shared_ids(first, second))
         for value, ids in members(first.data, name).items():
-            within = difference(first, second, _headline(first), [id_ for id_ in ids if id_ in shared])
+            within = difference(first, second, main_measure(first), [id_ for id_ in ids if id_ in shared])
             found.append(replace(within, column=name, value=value))
     return corrected(found)
-
-
-def _headline(result: Result) -> str:
-    return next(
-        (name for name in ("overall", "content", "delivery") if has_measure(result, name)), "validity"
-    )
 
 
 def _slice(value: str, items: Sequence[Item], result: Result) -> Slice:

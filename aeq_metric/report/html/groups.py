@@ -7,7 +7,7 @@ from dataclasses import dataclass, replace
 
 from aeq_bench_dataset.instance import Instance, tones_in_order
 
-from ...comparison.differences import same_question, value_of
+from ...comparison.differences import main_measure, same_question, value_of
 from ...results import Result
 from ...results.items import Item
 from .changes import Run, marked
@@ -57,10 +57,8 @@ def items_in(result: Result, group: Group) -> list[Item | None]:
 
 
 def group_score(result: Result, group: Group) -> float | None:
-    """The group's mean `overall`, or that of the nearest measure if not every stage was run."""
-    summary = result.summary
-    measure = next((m for m in ("overall", "content", "delivery") if getattr(summary, m)), "validity")
-    values = [value_of(item, measure, summary.speaks) for item in items_in(result, group) if item]
+    measure, speaks = main_measure(result), result.summary.speaks
+    values = [value_of(item, measure, speaks) for item in items_in(result, group) if item]
     scored = [value for value in values if value is not None]
     return sum(scored) / len(scored) if scored else None
 
