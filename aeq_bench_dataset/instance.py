@@ -102,11 +102,6 @@ class Data:
         )
         return hashlib.sha256(json.dumps(rows).encode()).hexdigest()[:16]
 
-    def has_fingerprint(self, stored: str) -> bool:
-        """Whether a stored run or result is of these instances. The first release read `anxious` as `fearful`."""
-        folded = (replace(i, emotion="fearful") if i.emotion == "anxious" else i for i in self.instances)
-        return stored == self.fingerprint or stored == Data(self.name, tuple(folded)).fingerprint
-
     @property
     def synthetic(self) -> bool:
         return any("synthetic" in instance.source for instance in self.instances)

@@ -12,8 +12,9 @@ from aeq_bench_dataset.errors import InputError
 from aeq_bench_dataset.files.text import parse_json, read_text
 from aeq_bench_dataset.files.writing import write_whole
 from aeq_bench_dataset.instance import Data
-from aeq_bench_dataset.sources import NAMES, crema
+from aeq_bench_dataset.sources import NAMES
 
+from ..migrations import crema_revision, has_fingerprint, require_known
 from ..runtime.records import parsed
 
 FORMAT = 1
@@ -76,7 +77,7 @@ class Record:
             for key in keys
             if self.settings.get(key) != other.settings.get(key)
         ]
-        if not data.has_fingerprint(self.fingerprint) or self.audio_fingerprint != other.audio_fingerprint:
+        if not has_fingerprint(data, self.fingerprint) or self.audio_fingerprint != other.audio_fingerprint:
             found.append(f"the data was {self.data} ({self.fingerprint}), and its texts or audio now differ")
         return found
 
@@ -84,7 +85,7 @@ class Record:
         notes = []
         if not self.complete:
             notes.append(UNFINISHED)
-        if not any(one.has_fingerprint(self.fingerprint) for one in (data, data.only(set(self.ids or ())))):
+        if not any(has_fingerprint(one, self.fingerprint) for one in (data, data.only(set(self.ids or ())))):
             notes.append(f"These replies were collected on other data: {self.data} ({self.fingerprint}).")
         return tuple(notes)
 
@@ -96,11 +97,7 @@ def revision_of(run: Record | None, data: str) -> str | None:
     """The revision of crema's scenes that the run was made on, so that it is resumed and scored on the same."""
     if run is None or data != "crema":
         return None
-    role = run.settings.get("role", "")
-    made_on = (
-        one for one in crema.REVISIONS if crema.scenes(one).with_role(role).fingerprint == run.fingerprint
-    )
-    return next(made_on, None)
+    return crema_revision(run.fingerprint, run.settings.get("role", ""))
 
 
 def beside(replies: Path) -> Record | None:
@@ -118,8 +115,5 @@ def beside(replies: Path) -> Record | None:
         raise InputError(
             f"{path} is damaged; restore it, or delete it to score the replies without it"
         ) from error
-    if record.format > FORMAT:
-        raise InputError(
-            f"{path} has format {record.format}, and this version reads {FORMAT}; upgrade aeq-bench"
-        )
+    require_known(record.format, FORMAT, path)
     return record

@@ -15,6 +15,7 @@ from aeq_bench_dataset.sources import crema
 
 from .. import results
 from ..comparison import compare
+from ..migrations import has_fingerprint
 from ..replies import Replies, read_replies, run_record
 from ..report.html import render
 from ..report.html.sections import sections_of
@@ -74,7 +75,7 @@ def _check_earlier(out: Path, data: Data, judge: str) -> None:
     if earlier.summary.signature.judge != judge:
         differences.append(f"the judge was {earlier.summary.signature.judge} and is now {judge}")
     same = replace(data, instances=tuple(one for one in data.instances if one.id in earlier.data.by_id))
-    if not same.has_fingerprint(earlier.data.fingerprint):
+    if not has_fingerprint(same, earlier.data.fingerprint):
         differences.append(f"it is on other data: {len(earlier.items)} instances of {earlier.data.name}")
         if (revision := crema.revision_of(earlier.data)) not in (None, crema.revision_of(data)):
             differences.append(f"its scenes are those of --revision {revision}")
