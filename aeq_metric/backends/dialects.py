@@ -13,6 +13,7 @@ from aeq_bench_dataset.errors import InputError
 from aeq_bench_dataset.files.audio import SPEECH_RATE, Clip, pcm_wav
 
 from .conversation import clips_in, text_of, under_qwen_speaking_prompt
+from .endpoint import GOOGLE, OPENAI, within
 from .protocol import Message, Request
 
 # Audio that tells a model nothing, for one that takes no request without some. OpenAI's minimum is 0.1 s.
@@ -54,12 +55,9 @@ DIALECTS = {
     )
 }
 _DOMAINS = {
-    "openai.com": "openai",
-    "openai.azure.com": "openai",
-    "services.ai.azure.com": "openai",
-    "cognitiveservices.azure.com": "openai",
+    **dict.fromkeys(OPENAI.domains, "openai"),
+    **dict.fromkeys(GOOGLE.domains, "gemini"),
     "openrouter.ai": "openrouter",
-    "generativelanguage.googleapis.com": "gemini",
     "aliyuncs.com": "dashscope",
 }
 
@@ -79,9 +77,7 @@ _REMEDIES: tuple[tuple[str, dict[str, Any]], ...] = (
 
 def dialect_for(name: str | None, host: str) -> Dialect:
     if name is None:
-        name = next(
-            (name for domain, name in _DOMAINS.items() if f".{host}".endswith(f".{domain}")), "generic"
-        )
+        name = next((name for domain, name in _DOMAINS.items() if within(host, domain)), "generic")
     if name.lower() not in DIALECTS:
         raise InputError(f"there is no dialect {name!r}; use one of {', '.join(DIALECTS)}")
     return DIALECTS[name.lower()]

@@ -4,6 +4,7 @@ from __future__ import annotations
 
 import os
 import re
+from contextlib import suppress
 from dataclasses import dataclass, field
 from functools import cached_property
 from typing import Any
@@ -17,10 +18,42 @@ class Vendor:
     url: str
     key_variable: str
     url_variable: str
+    domains: tuple[str, ...]
+
+    def hosts(self, url: str) -> bool:
+        parts = urlsplit(url)
+        return parts.scheme == "https" and any(within(parts.hostname or "", one) for one in self.domains)
+
+    def is_trusted_at(self, url: str) -> bool:
+        """Whether its key may go there: to its own hosts, or to the server that its own variable names."""
+        return self.hosts(url) or _origin(url) == _origin(os.environ.get(self.url_variable, ""))
 
 
-OPENAI = Vendor("https://api.openai.com/v1", "OPENAI_API_KEY", "OPENAI_BASE_URL")
-GOOGLE = Vendor("https://generativelanguage.googleapis.com", "GEMINI_API_KEY", "GOOGLE_GEMINI_BASE_URL")
+OPENAI = Vendor(
+    "https://api.openai.com/v1",
+    "OPENAI_API_KEY",
+    "OPENAI_BASE_URL",
+    ("openai.com", "openai.azure.com", "services.ai.azure.com", "cognitiveservices.azure.com"),
+)
+GOOGLE = Vendor(
+    "https://generativelanguage.googleapis.com",
+    "GEMINI_API_KEY",
+    "GOOGLE_GEMINI_BASE_URL",
+    ("generativelanguage.googleapis.com",),
+)
+_PORTS = {"http": 80, "https": 443}
+
+
+def within(host: str, domain: str) -> bool:
+    return f".{host}".endswith(f".{domain}")
+
+
+def _origin(url: str) -> tuple[str, str, int] | None:
+    with suppress(ValueError):
+        parts = urlsplit(url)
+        if parts.scheme in _PORTS and parts.hostname and parts.port != 0 and "\\" not in parts.netloc:
+            return parts.scheme, parts.hostname, parts.port or _PORTS[parts.scheme]
+    return None
 
 
 @dataclass(frozen=True)
@@ -28,20 +61,19 @@ class Endpoint:
     model: str  # the spec, for messages
     vendor: Vendor
     url: str = field(repr=False)
-    key_variable: str = field(repr=False)
+    key_variable: str | None = field(repr=False)  # None: this server is sent no key
 
     @classmethod
     def of(cls, model: str, vendor: Vendor, url: str | None, key_variable: str | None) -> Endpoint:
         url = url or os.environ.get(vendor.url_variable) or vendor.url
-        try:
-            parts = urlsplit(url)
-            if parts.scheme in ("http", "https") and parts.hostname and parts.port != 0:
-                return cls(model, vendor, url, key_variable or vendor.key_variable)
-        except ValueError:
-            pass
-        raise InputError(
-            "the base URL is not an address; write it like http://localhost:8000/v1, for a socket too"
-        )
+        if _origin(url) is None:
+            raise InputError(
+                "the base URL is not an address; write it like http://localhost:8000/v1, for a socket too"
+            )
+        # Google also serves OpenAI's protocol, and there it takes its own key.
+        vendor = GOOGLE if GOOGLE.hosts(url) and not vendor.is_trusted_at(url) else vendor
+        own = vendor.key_variable if vendor.is_trusted_at(url) else None
+        return cls(model, vendor, url, key_variable or own)
 
     @property
     def host(self) -> str:
@@ -55,6 +87,8 @@ class Endpoint:
 
     @cached_property
     def key(self) -> str:
+        if self.key_variable is None:
+            return ""
         key = os.environ.get(self.key_variable, "").strip()
         if not key and self.key_variable != self.vendor.key_variable:
             raise InputError(
@@ -70,6 +104,17 @@ class Endpoint:
             )
         return key
 
+    @property
+    def key_remedy(self) -> str:
+        """What to do when the server wants another key than it got."""
+        if self.key_variable is None:
+            return (
+                f"it was sent no key, since {self.vendor.key_variable} goes only to its vendor and to "
+                f"{self.vendor.url_variable}. Export this server's key, and name its variable: "
+                f"{self.model},key-env=VARIABLE"
+            )
+        return f"check the key in {self.key_variable}" if self.key else f"export {self.key_variable}"
+
     def redacted(self, text: str) -> str:
         parts = urlsplit(self.url)
         for secret in filter(None, (self.key, parts.password, parts.query)):
@@ -81,10 +126,15 @@ class Endpoint:
         import openai
 
         url, _, query = self.url.partition("?")
-        return openai.AsyncOpenAI(
+        client = openai.AsyncOpenAI(
             api_key=key or "none",  # the client insists on one, and a local server ignores it
             base_url=url,
             default_query=dict(parse_qsl(query)),
             max_retries=0,  # its own retries do not cover a stream that breaks
             **options,
         )
+        if self.vendor is not OPENAI or not OPENAI.is_trusted_at(self.url):
+            # The client reads these from the environment, and would tell them to any server.
+            client.organization = client.project = client.admin_api_key = None
+            client._custom_headers = {}
+        return client

@@ -30,6 +30,7 @@ _NO_CREDIT = r"insufficient_quota|credit.balance|billing_hard_limit"
 _DASHSCOPE = r"aliyun\.com|alibabacloud\.com|Throttling\.|Allocated quota exceeded"
 _NO_FREE_CREDIT = r"arrearage|free allocated quota|FreeTierOnly"
 _CREDIT = "check the account's credit"
+KEY, ACCESS = "check the key", "check that the key may use this model"
 TEXT_ONLY = (
     "if it cannot hear, it cannot be the system under test; as a judge, write openai:MODEL,text-only "
     "and another judge takes delivery"
@@ -42,15 +43,15 @@ _FATAL = {
     r"model_not_found|models?\b.{0,200}(not found|does not exist)|(invalid|unknown) model|is pinned to": (
         "check the model's name"
     ),
-    r"api.?key": "check the key",
+    r"api.?key": KEY,
     r"(audio|output)\.voice|(invalid|unknown|unsupported) (voice|speaker)|voice.{0,40}not available": (
         "check --voice"
     ),
 }
 _FATAL_STATUS = {
-    401: "check the key",
+    401: KEY,
     402: _CREDIT,
-    403: "check that the key may use this model",
+    403: ACCESS,
     404: "check the model's name and the address, which usually ends in /v1",
     405: "check the address, which usually ends in /v1",
 }

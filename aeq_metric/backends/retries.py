@@ -11,7 +11,7 @@ import tenacity
 from aeq_bench_dataset.errors import InputError
 
 from .endpoint import Endpoint
-from .faults import Fault
+from .faults import ACCESS, KEY, Fault
 from .protocol import Answer, Failure
 
 # Seconds before the first retry, which double up to the longest.
@@ -81,8 +81,10 @@ class Retries:
             self._failures_in_a_row += fault.kind in _MAY_PASS
             never_works = not self._answered and self._refusals >= REFUSALS_TO_STOP
         if fault.kind == "fatal" or not self._reached or (fault.kind == "refused" and never_works):
+            about_key = fault.remedy == KEY or (fault.remedy == ACCESS and not self._endpoint.key)
+            remedy = self._endpoint.key_remedy if about_key else fault.remedy
             # Without the fault, whose text may hold the key.
-            raise InputError(f"{name} at {self._endpoint.address}: {reason}; {fault.remedy}") from None
+            raise InputError(f"{name} at {self._endpoint.address}: {reason}; {remedy}") from None
         return Failure(f"{name}: {reason}" + (f" (tried {tries} times)" if tries > 1 else ""))
 
 

@@ -51,7 +51,7 @@ def request(*parts, **settings):
     return Request((Message("system", ("Be kind.",)), Message("user", parts or ("Hi", CLIP))), **settings)
 
 
-def model_at(server, spec=f"openai:{MODEL}", **connection):
+def model_at(server, spec=f"openai:{MODEL},key-env=OPENAI_API_KEY", **connection):
     return connect(spec, Connection(**{"base_url": server.url, "dialect": server.dialect, **connection}))
 
 
@@ -259,7 +259,9 @@ def test_a_wrong_address_says_what_to_check():
 def test_no_secret_reaches_a_name_a_revision_or_a_failure():
     with Vllm(faults=[Refusal(500, f"Upstream failed for Bearer {KEY}")]) as server:
         model = model_at(
-            server, f"openai:{MODEL},url={server.url.replace('//', '//me:hunter2@')}?token=abc", retries=0
+            server,
+            f"openai:{MODEL},key-env=OPENAI_API_KEY,url={server.url.replace('//', '//me:hunter2@')}?token=abc",
+            retries=0,
         )
         ((_, failure),) = model.answer([request()])
     assert (model.name, model.revision) == (f"openai:{MODEL}", server.url.removeprefix("http://"))

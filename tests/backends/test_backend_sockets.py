@@ -29,11 +29,12 @@ def _keys_trust_and_short_waits(monkeypatch, tmp_path):
     monkeypatch.setenv("SSL_CERT_FILE", str(tmp_path / "authority.pem"))
     monkeypatch.setenv("OPENAI_API_KEY", KEY)
     monkeypatch.setenv("GEMINI_API_KEY", KEY)
+    monkeypatch.setenv("SERVER_KEY", KEY)
     monkeypatch.setattr(retries, "FIRST_WAIT", 0.001)
 
 
 def run(folder, server, *more, **options):
-    return collect(folder, SPECS[type(server)], *more, server=server, **options)
+    return collect(folder, f"{SPECS[type(server)]},key-env=SERVER_KEY", *more, server=server, **options)
 
 
 @pytest.mark.parametrize("kind", SPECS)
@@ -135,6 +136,17 @@ def test_what_would_fail_every_session_stops_the_run_with_the_reason(server, cau
         ran, _ = run(tmp_path, server, "--concurrency", 1, count=4)
     assert (ran.status, cause in ran.err, KEY in ran.err) == (2, True, False), ran.err
     assert len(server.sessions) <= 1
+
+
+@pytest.mark.parametrize("kind", [Realtime, Live, GeminiLive])
+def test_a_socket_gets_the_vendors_key_only_at_the_address_in_the_vendors_variable(
+    kind, tmp_path, monkeypatch
+):
+    with kind(key=KEY) as server:
+        ran, _ = collect(tmp_path, SPECS[kind], server=server)
+        assert (ran.status, "API key: none" in ran.err, "key-env=VARIABLE" in ran.err) == (2, True, True)
+        monkeypatch.setenv("GOOGLE_GEMINI_BASE_URL" if kind is GeminiLive else "OPENAI_BASE_URL", server.url)
+        assert collect(tmp_path, SPECS[kind])[0].status == 0
 
 
 def test_a_socket_server_that_is_down_is_named(tmp_path):

@@ -1,6 +1,7 @@
 """`aeq run` and `aeq score` with served models, as a user runs them."""
 
 import json
+import os
 import re
 import subprocess
 import sys
@@ -48,7 +49,10 @@ def written(tmp_path):
 
 def started(server, *arguments):
     command = [sys.executable, "-m", "aeq_metric", *arguments, *SOME, "--base-url", server.url]
-    return subprocess.Popen(command, stdout=subprocess.PIPE, stderr=subprocess.STDOUT, text=True)
+    environment = {**os.environ, "OPENAI_BASE_URL": server.url}
+    return subprocess.Popen(
+        command, env=environment, stdout=subprocess.PIPE, stderr=subprocess.STDOUT, text=True
+    )
 
 
 def aeq(server, *arguments, status=0):
