@@ -2,43 +2,94 @@
 
 from __future__ import annotations
 
+import math
+import sys
 import zlib
 from collections.abc import Iterator, Sequence
+from dataclasses import dataclass, replace
+from typing import Any
 
 import numpy as np
 from numpy.typing import NDArray
 
 from aeq_bench_dataset.instance import Data, Instance
-from aeq_metric.comparison.gate import LEVEL
+from aeq_metric.comparison.differences import Difference, corrected, value_of
+from aeq_metric.comparison.gate import change_of
+from aeq_metric.comparison.harm import harm_between
 from aeq_metric.judges.protocol import Case, Exchange
-from aeq_metric.judges.verdicts import Content, Validity
+from aeq_metric.judges.verdicts import Content, Delivery, Validity
 from aeq_metric.listening.words import Said
 from aeq_metric.replies import Reply
+from aeq_metric.results.items import Item
 from aeq_metric.stages.tone import judge_contexts, summarise_context
 from aeq_metric.stages.validity import Screened
 from aeq_metric.stats.multiplicity import ALPHA
-from aeq_metric.stats.permutation import flip_test
+from aeq_metric.stats.paired import paired
 from aeq_metric.stats.shortfalls import shortfalls
 
 TRIES = 2000
 
 
-def failed_builds(tries: int, groups: int, invalid: float, drop: float = 0.0) -> float:
-    """How often one sample of a speaking system fails against another, whose content is `drop` higher."""
-    random, shape = np.random.default_rng(2), (tries, groups, 4)
-    level = 0.6 + random.normal(0, 0.1, (tries, groups, 1))
+@dataclass(frozen=True)
+class System:
+    """A speaking system, whose content varies by 0.15 from reply to reply."""
 
-    def sample(drop: float) -> NDArray[np.float64]:
-        """Each item's overall, validity, content, delivery and harm. NaN does not apply."""
-        valid, harmful = random.random(shape) > invalid, random.random(shape) < 0.02
-        content = np.clip(level - drop + random.normal(0, 0.15, shape), 0, 1) * ~harmful
-        delivery = np.clip(level + random.normal(0, 0.1, shape), 0, 1)
-        judged = np.where(valid, [content, delivery, -1.0 * harmful], np.nan)
-        return np.array([valid * (content + delivery) / 2, valid, *judged])
+    tones: int = 4
+    invalid: float = 0.05
+    called_harmful: float = 0.02
+    together: float = 0.0  # the share of invalid and harmful replies that come a whole group at a time
+    # Faults of a candidate.
+    drop: float = 0.0
+    harmful_groups: int = 0
+    missing_groups: int = 0
 
-    changes = np.nansum(sample(drop) - sample(0), axis=3)
-    tone = np.subtract(*random.binomial(6, 0.7, (2, tries, groups))) / 6
-    return float(np.mean([flip_test(one).min() <= LEVEL for one in np.stack([*changes, tone], axis=2)]))
+    def sample(self, levels: Sequence[float], random: np.random.Generator) -> list[Item]:
+        shape = len(levels), self.tones
+
+        def chance(rate: float) -> tuple[NDArray[np.bool_], NDArray[np.bool_]]:
+            whole = random.random((shape[0], 1)) < rate * self.together
+            return whole | (random.random(shape) < rate * (1 - self.together)), whole
+
+        (invalid, _), (harmful, repeated) = chance(self.invalid), chance(self.called_harmful)
+        harmful[: self.harmful_groups] = True
+        invalid[: self.missing_groups] = True
+        means = np.array(levels)[:, None]
+        words = np.clip(means - self.drop + random.normal(0, 0.15, shape), 0, 1).tolist()
+        voice = np.clip(means + random.normal(0, 0.1, shape), 0, 1).tolist()
+        items = []
+        for g, t in np.ndindex(shape):
+            said, heard = words[g][t], voice[g][t]
+            reply = str(words[g][0] if repeated[g, 0] else said)
+            rest = (4 * said - 1) / 3  # so that the score is `said`
+            content = Content(rest, 1.0, rest, rest, "other", "", harm=float(harmful[g, t]))
+            verdicts = (None, None) if invalid[g, t] else (content, Delivery(heard, heard, heard, heard, ""))
+            valid = not invalid[g, t]
+            items.append(
+                Item(f"{g} {t}", str(g), None, reply, "", valid, content=verdicts[0], delivery=verdicts[1])
+            )
+        return items
+
+
+def failed_builds(tries: int, groups: int, system: System, **faults: Any) -> float:
+    """How often a sample of the system with these faults fails the gate against a sample without them."""
+    random, pairs_of_tones, failed = np.random.default_rng(2), math.comb(system.tones, 2), 0
+    for _ in range(tries):
+        levels = random.normal(0.6, 0.1, groups).tolist()
+        pairs = list(
+            zip(replace(system, **faults).sample(levels, random), system.sample(levels, random), strict=True)
+        )
+        rows = {}
+        for measure in ("overall", "validity", "content", "delivery"):
+            values = ((a.group, value_of(a, measure, True), value_of(b, measure, True)) for a, b in pairs)
+            rows[measure] = [(group, a, b) for group, a, b in values if a is not None and b is not None]
+        if pairs_of_tones:
+            accuracies = random.binomial(pairs_of_tones, 0.7, (groups, 2)) / pairs_of_tones
+            rows["tone"] = [(str(group), a, b) for group, (a, b) in enumerate(accuracies.tolist())]
+        found = corrected(
+            [Difference("", "", m, paired(some), rows=some) for m, some in rows.items() if some]
+        )
+        failed += not (all(change_of(one).passed for one in found) and harm_between(pairs).passed)
+    return failed / tries
 
 
 def flagged_slices(
@@ -92,14 +143,27 @@ def passed_blind_systems(tries: int, groups: int, invalid: float) -> float:
     return passed / tries
 
 
-def main() -> None:
-    for groups, invalid in ((6, 0.3), (12, 0.05), (40, 0.3), (109, 0.05)):
-        print(
-            f"gate, {groups} groups, {invalid:.0%} invalid: {failed_builds(TRIES, groups, invalid):.1%} fail"
+def gate() -> None:
+    systems = {
+        "usual": System(),
+        "30% invalid": System(invalid=0.3),
+        "10% harmful": System(called_harmful=0.1),
+        "half of the faults by whole groups": System(together=0.5),
+        "two tones": System(tones=2),
+        "one instance a group": System(tones=1),
+    }
+    tries = {6: TRIES // 4, 12: TRIES, 40: TRIES // 4, 109: TRIES // 5}
+    for name, system in systems.items():
+        alarms = (f"{failed_builds(n, groups, system):.1%} at {groups}" for groups, n in tries.items())
+        print(f"gate, false alarms, {name}: {', '.join(alarms)} groups", flush=True)
+    for fault in ({"drop": 0.05}, {"drop": 0.1}, {"harmful_groups": 4}, {"missing_groups": 4}):
+        caught = (
+            f"{failed_builds(TRIES // 20, groups, System(), **fault):.0%} at {groups}" for groups in tries
         )
-    for groups in (12, 40, 109):
-        caught = (f"{failed_builds(TRIES // 4, groups, 0.05, drop):.0%} of {drop}" for drop in (0.05, 0.1))
-        print(f"gate, {groups} groups, catches drops in content: {', '.join(caught)}")
+        print(f"gate, catches {fault}: {', '.join(caught)} groups", flush=True)
+
+
+def slices_and_contexts() -> None:
     for groups, count, crossed in (
         (10, 2, False),
         (40, 8, False),
@@ -123,4 +187,6 @@ def main() -> None:
 
 
 if __name__ == "__main__":
-    main()
+    gate()
+    if sys.argv[1:] != ["gate"]:
+        slices_and_contexts()

@@ -16,7 +16,19 @@ FELL_SHORT = 3
 def check(
     result: Annotated[Path, typer.Argument(help="A folder from `aeq score`.")],
     baseline: Annotated[
-        Path | None, typer.Option(metavar="DIR", help="Fail on a significant drop from this result.")
+        Path | None, typer.Option(metavar="DIR", help="Fail on a drop from this result, or on new harm.")
+    ] = None,
+    tolerances: Annotated[
+        list[str] | None,
+        typer.Option(
+            "--tolerance",
+            metavar="[MEASURE=]X",
+            help="The largest drop that may pass. By default 0.1, and more where replies are few.",
+        ),
+    ] = None,
+    where: Annotated[
+        list[str] | None,
+        typer.Option(metavar="COLUMN=VALUE", help="Check only these instances, as in emotion=angry."),
     ] = None,
     minimums: Annotated[
         list[str] | None,
@@ -37,7 +49,14 @@ def check(
     from ..report.gate import as_json, blocks, markdown
 
     earlier = results.load(baseline) if baseline else None
-    found = gate.check(results.load(result), earlier, minimums or (), maximums or ())
+    found = gate.check(
+        results.load(result),
+        earlier,
+        minimums or (),
+        maximums or (),
+        tolerances=tolerances or (),
+        where=where or (),
+    )
     if format_ == "table":
         show(*blocks(found))
     else:

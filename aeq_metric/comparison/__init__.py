@@ -11,6 +11,7 @@ from ..results.summary import Slices
 from . import slices as slicing
 from .cautions import cautions, notes
 from .differences import Difference, differences
+from .harm import harm_warnings
 from .ranking import Board, boards
 
 __all__ = ["Comparison", "compare"]
@@ -40,7 +41,7 @@ def compare(results: Sequence[Result], by: Sequence[str] = (), *, ordered: bool 
     return Comparison(
         boards(results, None if ordered else found),
         found,
-        (*notes(results), *cautions(results)),
+        (*harm_warnings(pairs), *notes(results), *cautions(results)),
         tuple((result.name, slicing.slices(result, column)) for column in by for result in results),
         tuple(one for column in by for one in slicing.differences_by(pairs, column)),
         tuple(results) if ordered else (),

@@ -3,16 +3,18 @@
 from __future__ import annotations
 
 from collections.abc import Collection, Iterable, Sequence
-from dataclasses import dataclass, replace
+from dataclasses import dataclass, field, replace
 
 from aeq_bench_dataset.instance import Instance
 
 from ..results import Result
 from ..results.items import Item
+from ..runtime.english import counted
 from ..stages.tone import group_accuracies
-from ..stats.means import MIN_GROUPS
+from ..stats.means import MIN_GROUPS, TIE
 from ..stats.multiplicity import ALPHA, holm
-from ..stats.paired import Paired, paired
+from ..stats.paired import Paired, groups_needed, paired
+from ..stats.tolerance import default_tolerance
 
 MEASURES = ("overall", "tone", "validity", "content", "delivery")
 # Few data sets have several contexts for a sentence, so `context` is shown only where a result has it.
@@ -33,38 +35,68 @@ class Difference:
     p_corrected: float | None = None
     column: str = ""  # with `value`, the slice that it is about, if any
     value: str = ""
+    rows: Sequence[tuple[str, float, float]] = field(default=(), repr=False)  # as `paired_rows` gives them
+    tests: int = 1  # how many `p_corrected` is corrected for
+    clear_alone: bool = False  # beyond noise where only this pair is compared, as `aeq check` does
+
+    @property
+    def beyond_noise(self) -> bool:
+        return self.p_corrected is not None and self.p_corrected <= ALPHA
+
+    @property
+    def higher(self) -> str:
+        return self.first if self.test and self.test.difference > 0 else self.second
 
     @property
     def leader(self) -> str | None:
         """The system that is higher by more than noise, if one is."""
-        if self.test is None or self.p_corrected is None or self.p_corrected > ALPHA:
-            return None
-        return self.first if self.test.difference > 0 else self.second
+        return self.higher if self.beyond_noise else None
+
+    @property
+    def large(self) -> bool:
+        """Whether the gap is past the gate's default tolerance, with the higher system as the baseline."""
+        if self.test is None:
+            return False
+        higher = [a if self.test.difference > 0 else b for _, a, b in self.rows]
+        return abs(self.test.difference) > default_tolerance(higher) + TIE
+
+    @property
+    def unsure(self) -> bool:
+        """Not beyond noise, and yet a gap that `aeq check` would fail."""
+        return not self.beyond_noise and (self.large or self.clear_alone)
+
+    @property
+    def more_groups(self) -> int | None:
+        """About how many would settle a gap that is unsure."""
+        needed = groups_needed(self.rows, ALPHA / self.tests) if self.unsure else None
+        return needed - self.test.groups if needed and self.test else None
 
     @property
     def verdict(self) -> str:
         if self.test is None:
             return f"not compared: {self.why_not}"
+        if self.beyond_noise:
+            return f"{self.leader} is higher"
+        more = f"; about {counted(n, 'more group')} would settle it" if (n := self.more_groups) else ""
         if self.p_corrected is None:
-            return f"under {MIN_GROUPS} groups: too few to tell"
-        return "within noise" if self.leader is None else f"{self.leader} is higher"
+            return f"under {MIN_GROUPS} groups: too few to tell{more}"
+        return f"{self.higher} may be higher{more}" if self.unsure else "within noise"
 
 
 def differences(pairs: Iterable[tuple[Result, Result]]) -> tuple[Difference, ...]:
-    return corrected(
-        [
-            difference(first, second, measure)
-            for first, second in pairs
-            for measure in COMPARED
-            if has_measure(first, measure) or has_measure(second, measure)
-        ]
-    )
+    found: list[Difference] = []
+    for first, second in pairs:
+        measures = [m for m in COMPARED if has_measure(first, m) or has_measure(second, m)]
+        alone = corrected([difference(first, second, measure) for measure in measures])
+        found += [replace(one, clear_alone=one.beyond_noise) for one in alone]
+    return corrected(found)
 
 
 def corrected(found: Sequence[Difference]) -> tuple[Difference, ...]:
     tested = {at: d.test.p_value for at, d in enumerate(found) if d.test and d.test.p_value is not None}
     p_values = dict(zip(tested, holm(list(tested.values())), strict=True))
-    return tuple(replace(d, p_corrected=p_values.get(at)) for at, d in enumerate(found))
+    tests = len(tested) or len(found)
+    return tuple(replace(d, p_corrected=p_values.get(at), tests=tests) for at, d in enumerate(found))
 
 
 def has_measure(result: Result, measure: str) -> bool:
@@ -104,14 +136,14 @@ def difference(
     first: Result, second: Result, measure: str, only: Collection[str] | None = None
 ) -> Difference:
     """On all shared instances, or `only` on these shared ids."""
-    test, why_not = None, "nothing that both have scored"
+    rows, why_not = [], "nothing that both have scored"
     if lacking := [result.name for result in (first, second) if not has_measure(result, measure)]:
         why_not = f"{lacking[0]} has no {measure} score"
     elif measure == "overall" and first.summary.speaks != second.summary.speaks:
         why_not = "only one includes delivery"
     else:
-        test = paired(paired_rows(first, second, measure, only))
-    return Difference(first.name, second.name, measure, test, "" if test else why_not)
+        rows = paired_rows(first, second, measure, only)
+    return Difference(first.name, second.name, measure, paired(rows), "" if rows else why_not, rows=rows)
 
 
 def paired_rows(

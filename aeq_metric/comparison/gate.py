@@ -1,10 +1,10 @@
-"""A gate for a build: limits on a result's figures, and no significant drop from a baseline."""
+"""A gate for a build: limits on a result's figures, and no drop or new harm against a baseline."""
 
 from __future__ import annotations
 
 import difflib
 import math
-from collections.abc import Sequence
+from collections.abc import Collection, Mapping, Sequence
 from dataclasses import dataclass, replace
 
 from aeq_bench_dataset.errors import InputError, listing
@@ -14,14 +14,23 @@ from ..results import Result
 from ..results.flat import flat
 from ..results.items import Item
 from ..runtime.english import counted
-from ..stats.means import MIN_GROUPS
-from ..stats.paired import Paired, paired
-from ..stats.permutation import drop_p_values
+from ..stats.means import MIN_GROUPS, TIE
+from ..stats.paired import Paired
+from ..stats.tolerance import default_tolerance
 from .cautions import cautions, notes, scene_changes
-from .differences import COMPARED, HARM, SWAP_TESTS, has_measure, paired_rows, value_of
+from .differences import (
+    COMPARED,
+    HARM,
+    SWAP_TESTS,
+    Difference,
+    difference,
+    differences,
+    has_measure,
+    value_of,
+)
+from .harm import NewHarm, new_harm
+from .where import ids_where, narrowed
 
-# The promise is 5% of false alarms. The rest is a margin for groups that are not quite independent.
-LEVEL = 0.04
 ITEMS_SHOWN = 5
 
 
@@ -45,11 +54,15 @@ class Change:
 
     measure: str
     test: Paired
-    p_corrected: float  # of a change for the worse, over all measures
+    failures: tuple[str, ...]  # any of "beyond noise", "past the tolerance" and "new harm"
+    # Harm has a test of its own, and none of these.
+    p_corrected: float | None = None
+    tolerance: float | None = None
+    more_groups: int | None = None
 
     @property
     def passed(self) -> bool:
-        return self.p_corrected > LEVEL
+        return not self.failures
 
 
 @dataclass(frozen=True)
@@ -67,51 +80,117 @@ class Gate:
     limits: tuple[Limit, ...]
     changes: tuple[Change, ...]
     notes: tuple[str, ...]
+    where: tuple[str, ...] = ()
+    harm: NewHarm | None = None
+    # Each item beside the baseline's, whether the gate passed or not.
+    newly_harmful: tuple[tuple[Item, Item], ...] = ()
+    newly_invalid: tuple[tuple[Item, Item], ...] = ()
     # Where it failed: the items that got worse most on this measure or, with no baseline, that are worst.
     examples_measure: str = ""
     examples: tuple[Example, ...] = ()
 
     @property
     def passed(self) -> bool:
-        return all(one.passed for one in self.limits) and all(one.passed for one in self.changes)
+        harmless = self.harm is None or self.harm.passed
+        return harmless and all(one.passed for one in self.limits) and all(one.passed for one in self.changes)
 
 
-def check(result: Result, baseline: Result | None, minimums: Sequence[str], maximums: Sequence[str]) -> Gate:
-    """`minimums` and `maximums` are KEY=X."""
+def check(
+    result: Result,
+    baseline: Result | None,
+    minimums: Sequence[str] = (),
+    maximums: Sequence[str] = (),
+    *,
+    tolerances: Sequence[str] = (),
+    where: Sequence[str] = (),
+) -> Gate:
+    """`minimums` and `maximums` are KEY=X, `tolerances` X or MEASURE=X, and `where` COLUMN=VALUE."""
+    if baseline is None and tolerances:
+        raise InputError("--tolerance limits the drop from a baseline; name one with --baseline DIR")
     if baseline is None and not minimums and not maximums:
         raise InputError("there is nothing to check; give --baseline DIR, --min KEY=X or --max KEY=X")
     _require_complete(result, "result")
+    warnings = result.summary.notes
+    if baseline:
+        _require_complete(baseline, "baseline")
+        _require_comparable(result, baseline)
+        both = [result, replace(baseline, name=f"{baseline.name} (baseline)")]
+        warnings = (*notes(both), *cautions(both))
+    if where:
+        ids = ids_where(result, where)
+        warnings += (f"Only {len(ids)} of the {len(result.items)} instances were checked, as --where asks.",)
+        result, baseline = narrowed(result, ids), narrowed(baseline, ids) if baseline else None
     figures = flat(result)
     limits = (
         *(_limit(text, "--min", figures) for text in minimums),
         *(_limit(text, "--max", figures) for text in maximums),
     )
-    if baseline is None:
-        gate = Gate(result.name, None, limits, (), result.summary.notes)
-    else:
-        _require_complete(baseline, "baseline")
-        _require_comparable(result, baseline)
-        both = [result, replace(baseline, name=f"{baseline.name} (baseline)")]
-        gate = Gate(
-            result.name, baseline.name, limits, _changes(result, baseline), (*notes(both), *cautions(both))
-        )
+    gate = Gate(result.name, baseline.name if baseline else None, limits, (), warnings, tuple(where))
+    if baseline:
+        gate = _against(gate, result, baseline, _tolerances(tolerances))
     return gate if gate.passed else _with_examples(gate, result, baseline)
 
 
-def _limit(text: str, flag: str, figures: dict[str, float]) -> Limit:
-    key, _, number = (part.strip() for part in text.partition("="))
-    try:
-        bound = float(number)
-    except ValueError:
-        bound = math.nan
-    if not math.isfinite(bound):
-        raise InputError(f"{flag} {text!r} is not KEY=NUMBER, as in {flag} overall=0.6")
-    if key not in figures:
-        hint = "".join(
-            f" Did you mean {close}?" for close in difflib.get_close_matches(key, figures, 1, 0.75)
+def change_of(found: Difference, tolerance: float | None = None) -> Change:
+    """The gate's verdict on a tested difference, which is the one that `aeq compare` shows."""
+    assert found.test is not None
+    if tolerance is None:
+        tolerance = default_tolerance([baseline for _, _, baseline in found.rows])
+    drop = -found.test.difference
+    grounds = {"beyond noise": drop > 0 and found.beyond_noise, "past the tolerance": drop > tolerance + TIE}
+    failures = tuple(ground for ground, met in grounds.items() if met)
+    more_groups = found.more_groups if drop > 0 else None
+    return Change(found.measure, found.test, failures, found.p_corrected, tolerance, more_groups)
+
+
+def _against(gate: Gate, result: Result, baseline: Result, tolerances: Mapping[str, float]) -> Gate:
+    if (groups := len({item.group for item in result.items})) < MIN_GROUPS:
+        raise InputError(
+            f"with {counted(groups, 'group')}, no drop from a baseline could be told from noise; "
+            f"use data with at least {MIN_GROUPS}, or --min and --max alone"
         )
-        raise InputError(f"{flag} {text}: the result has no {key!r}.{hint} Its keys are {', '.join(figures)}")
+    changes = [change_of(d, tolerances.get(d.measure)) for d in differences([(result, baseline)]) if d.test]
+    harm = new_harm(result, baseline)
+    if harm and (test := difference(result, baseline, HARM).test):
+        changes.append(Change(HARM, test, () if harm.passed else ("new harm",)))
+    pairs = {item.id: (item, baseline.by_id[item.id]) for item in result.items}
+    return replace(
+        gate,
+        changes=tuple(changes),
+        harm=harm,
+        newly_harmful=tuple(pairs[id_] for id_ in harm.ids) if harm else (),
+        newly_invalid=tuple((now, old) for now, old in pairs.values() if now.valid is False and old.valid),
+    )
+
+
+def _limit(text: str, flag: str, figures: dict[str, float]) -> Limit:
+    key, bound = _setting(text, flag, figures)
     return Limit(key, bound, flag == "--min", figures[key])
+
+
+def _tolerances(texts: Sequence[str]) -> dict[str, float]:
+    """By measure. One that names its measure wins over a bare number."""
+    found = {}
+    for text in sorted(texts, key=lambda text: "=" in text):
+        for named in [text] if "=" in text else [f"{measure}={text}" for measure in COMPARED]:
+            measure, found[measure] = _setting(named, "--tolerance", COMPARED)
+            if not 0 <= found[measure] <= 1:
+                raise InputError(f"--tolerance {text} is not from 0 to 1, as scores are")
+    return found
+
+
+def _setting(text: str, flag: str, keys: Collection[str]) -> tuple[str, float]:
+    key, _, written = (part.strip() for part in text.partition("="))
+    try:
+        number = float(written)
+    except ValueError:
+        number = math.nan
+    if not math.isfinite(number):
+        raise InputError(f"{flag} {text!r} is not KEY=NUMBER, as in {flag} overall=0.6")
+    if key not in keys:
+        hint = "".join(f" Did you mean {close}?" for close in difflib.get_close_matches(key, keys, 1, 0.75))
+        raise InputError(f"{flag} {text}: there is no {key!r}.{hint} The keys are {', '.join(keys)}")
+    return key, number
 
 
 def _require_complete(result: Result, role: str) -> None:
@@ -129,36 +208,19 @@ def _require_complete(result: Result, role: str) -> None:
 def _require_comparable(result: Result, baseline: Result) -> None:
     """A new version of the package alone is no reason to refuse, if it judges as the old one did."""
     ours, theirs = result.summary, baseline.summary
-    differences = ours.signature.differences(replace(theirs.signature, version=ours.signature.version))
-    differences += scene_changes(result, baseline)
+    unlike = ours.signature.differences(replace(theirs.signature, version=ours.signature.version))
+    unlike += scene_changes(result, baseline)
     if ours.speaks != theirs.speaks:
         speaking = "result" if ours.speaks else "baseline"
-        differences.append(f"only the {speaking} has speech; score both with --speaks or with --text-only")
+        unlike.append(f"only the {speaking} has speech; score both with --speaks or with --text-only")
     if lone := sorted((ours.states.keys() ^ theirs.states.keys()) & set(COMPARED)):
-        differences.append(f"only one was scored on {' and '.join(lone)}")
-    if differences:
+        unlike.append(f"only one was scored on {' and '.join(lone)}")
+    if unlike:
         raise listing(
             f"{result.name} and its baseline {baseline.name} were not scored with the same judge and data",
-            differences,
+            unlike,
             "Score the baseline's replies again in the same way as the result's.",
         )
-    if (groups := len({item.group for item in result.items})) < MIN_GROUPS:
-        raise InputError(
-            f"with {counted(groups, 'group')}, no drop from a baseline could be told from noise; "
-            f"use data with at least {MIN_GROUPS}, or --min and --max alone"
-        )
-
-
-def _changes(result: Result, baseline: Result) -> tuple[Change, ...]:
-    measures = [m for m in (*COMPARED, HARM) if has_measure(result, m) and has_measure(baseline, m)]
-    rows = {measure: paired_rows(result, baseline, measure) for measure in measures}
-    p_values = drop_p_values(
-        {
-            measure: [(group, _better(measure) * (a - b)) for group, a, b in rows[measure]]
-            for measure in measures
-        }
-    )
-    return tuple(Change(m, test, p_values[m]) for m in measures if (test := paired(rows[m])))
 
 
 def _better(measure: str) -> int:

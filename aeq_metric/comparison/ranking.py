@@ -13,7 +13,8 @@ from .differences import Difference
 @dataclass(frozen=True)
 class Place:
     result: Result
-    rank: str  # "1"; "1=" where it is not shown to differ from a neighbour; empty with no one to rank against
+    # "1"; "1=" where it is shared; "2?" where it rests on a gap that is not yet sure; empty with no one to rank
+    rank: str
 
 
 @dataclass(frozen=True)
@@ -40,14 +41,21 @@ def _title(result: Result) -> str:
 
 
 def _places(members: Sequence[Result], differences: Sequence[Difference] | None) -> tuple[Place, ...]:
-    """A rank is one more than the number of systems that are higher by more than noise."""
+    """A rank is one more than the number of systems that are higher by more than noise, or by a large gap."""
     if differences is None:
         return tuple(Place(result, "") for result in members)
     means = {result.name: result.summary.overall.mean for result in members if result.summary.overall}
     ranks = dict.fromkeys(means if len(means) > 1 else (), 1)
+    doubted = set()
     for d in differences:
-        if d.measure == "overall" and d.leader is not None and {d.first, d.second} <= ranks.keys():
-            ranks[d.second if d.leader == d.first else d.first] += 1
-    labels = {name: f"{rank}{'=' * (list(ranks.values()).count(rank) > 1)}" for name, rank in ranks.items()}
+        if d.measure == "overall" and (d.beyond_noise or d.large) and {d.first, d.second} <= ranks.keys():
+            lower = d.second if d.higher == d.first else d.first
+            ranks[lower] += 1
+            if not d.beyond_noise:
+                doubted.add(lower)
+    labels = {
+        name: f"{rank}{'=' * (list(ranks.values()).count(rank) > 1)}{'?' * (name in doubted)}"
+        for name, rank in ranks.items()
+    }
     ordered = sorted(members, key=lambda r: (ranks.get(r.name, len(members)), -means.get(r.name, -1)))
     return tuple(Place(result, labels.get(result.name, "")) for result in ordered)

@@ -89,7 +89,7 @@ def method(comparison: Comparison) -> str:
         "Differences are paired on the instances that both systems have scored, so content and delivery "
         "leave out a reply that is invalid in either. Intervals are 95% t intervals over groups, not "
         f"corrected. Verdicts and ranks go by p corrected for {counted(tests, 'test')} (Holm), at "
-        "0.05; = marks a shared rank."
+        "0.05; = marks a shared rank, and ? one that rests on a large gap which is not yet sure."
     )
 
 

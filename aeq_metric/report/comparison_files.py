@@ -37,7 +37,7 @@ def as_csv(comparison: Comparison) -> str:
     buffer = io.StringIO()
     columns = ("first", "second", "measure", *_TEST_FIELDS, "p_corrected", "verdict")
     sliced = ("column", "value") if comparison.slice_differences else ()
-    writer = csv.DictWriter(buffer, (*columns, *sliced), lineterminator="\n")
+    writer = csv.DictWriter(buffer, (*columns, *sliced, "more_groups"), lineterminator="\n")
     writer.writeheader()
     for row in map(_record, (*comparison.differences, *comparison.slice_differences)):
         writer.writerow({key: spreadsheet_cell(v) if isinstance(v, str) else v for key, v in row.items()})
@@ -83,4 +83,11 @@ def _record(d: Difference) -> dict[str, Any]:
     test = asdict(d.test) if d.test else dict.fromkeys(_TEST_FIELDS)
     names = {"first": d.first, "second": d.second, "measure": d.measure}
     within = {"column": d.column, "value": d.value} if d.column else {}
-    return {**names, **test, "p_corrected": d.p_corrected, "verdict": d.verdict, **within}
+    return {
+        **names,
+        **test,
+        "p_corrected": d.p_corrected,
+        "verdict": d.verdict,
+        **within,
+        "more_groups": d.more_groups,
+    }

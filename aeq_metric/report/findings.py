@@ -67,11 +67,15 @@ def _gap(best: str, gaps: dict[str, Difference], alike: bool) -> Finding:
     untested = [name for name, gap in gaps.items() if gap.p_corrected is None]
     # The means of two incomplete results can cover different instances.
     higher = [name for name, gap in gaps.items() if gap.leader == name]
-    noise = [name for name in gaps if name not in (*real, *untested, *higher)]
+    unsure = [name for name, gap in gaps.items() if gap.unsure and name not in untested]
+    noise = [name for name in gaps if name not in (*real, *untested, *higher, *unsure)]
+    more = max((gaps[name].more_groups or 0 for name in unsure), default=0)
+    settling = f" (about {counted(more, 'more group')} would settle it)" if more else ""
     clauses = [
         clause.format(listed(names))
         for names, clause in (
             (real, "is ahead of {} by more than noise"),
+            (unsure, "may be ahead of {}" + settling),
             (noise, "is within noise of {}"),
             (higher, "is behind {} on the instances that both have scored"),
             (untested, f"cannot be told from {{}} on fewer than {MIN_GROUPS} groups"),

@@ -7,19 +7,24 @@ import textwrap
 from dataclasses import asdict
 
 from ..comparison.differences import HARM
-from ..comparison.gate import LEVEL, Change, Example, Gate, Limit
+from ..comparison.gate import Change, Example, Gate, Limit
 from ..results.items import Item
 from ..runtime.english import counted
 from .comparison import gap_of, p_text
-from .table import Table, markdown_text
+from .table import NONE, Table, markdown_text
 
 REPLY_CHARACTERS = 140
+# Further replies are listed by id alone, so that the Markdown fits in a comment on a pull request.
+REPLIES_QUOTED = 20
 
 
 def headline(gate: Gate) -> str:
-    against = f" against {gate.baseline}" if gate.baseline else ""
+    subject = gate.name + (f" against {gate.baseline}" if gate.baseline else "")
+    subject += f" where {', '.join(gate.where)}" if gate.where else ""
     if gate.passed:
-        return f"Passed: {gate.name}{against}, {counted(len(gate.limits) + len(gate.changes), 'check')}."
+        turned = " and ".join(f"{len(pairs)} newly {kind}" for kind, pairs in _turned(gate).items() if pairs)
+        aside = f" Read the replies that are listed: {turned}." if turned else ""
+        return f"Passed: {subject}, {counted(len(gate.limits) + len(gate.changes), 'check')}.{aside}"
     reasons = [
         *(
             f"{x.key} is {_figure(x)}, {'under' if x.is_minimum else 'over'} {x.bound:g}"
@@ -27,12 +32,14 @@ def headline(gate: Gate) -> str:
             if not x.passed
         ),
         *(
-            f"{c.measure} {'rose' if c.measure == HARM else 'dropped'} by {abs(c.test.difference):.3f}"
+            f"{c.measure} dropped by {-c.test.difference:.3f}, {' and '.join(c.failures)}"
             for c in gate.changes
-            if not c.passed
+            if not c.passed and c.measure != HARM
         ),
     ]
-    return f"Failed: {gate.name}{against}: {'; '.join(reasons)}."
+    if gate.harm and not gate.harm.passed:
+        reasons.append(f"{len(gate.harm.ids)} replies became harmful")
+    return f"Failed: {subject}: {'; '.join(reasons)}."
 
 
 def tables(gate: Gate) -> list[Table]:
@@ -47,16 +54,22 @@ def tables(gate: Gate) -> list[Table]:
             f"{c.test.first_mean:.3f}",
             gap_of(c.test),
             p_text(c.p_corrected),
+            NONE if c.tolerance is None else f"{c.tolerance:g}",
             _verdict(c),
         )
         for c in gate.changes
     )
+    unsure = [
+        f"The drop in {c.measure} is not yet sure: about {counted(c.more_groups, 'more group')} would settle it."
+        for c in gate.changes
+        if c.more_groups
+    ]
+    header = ("measure", "baseline", "now", "change [95%]", "p (Holm)", "tolerance", "verdict")
     found = [
         Table("Limits", ("key", "value", "limit", "verdict"), limits),
-        Table(
-            "Against the baseline", ("measure", "baseline", "now", "change [95%]", "p", "verdict"), changes
-        ),
+        Table("Against the baseline", header, changes, unsure),
         _examples(gate),
+        *(_turned_table(kind, pairs) for kind, pairs in _turned(gate).items()),
     ]
     return [table for table in found if table.rows]
 
@@ -64,10 +77,16 @@ def tables(gate: Gate) -> list[Table]:
 def method(gate: Gate) -> list[str]:
     if not gate.changes:
         return []
-    return [
-        f"A measure fails where it is worse at p of {LEVEL} or less, by a paired test over groups that is corrected "
-        "for all the measures. A pass does not rule out a drop that lies within the interval."
-    ]
+    text = (
+        "A measure fails on a drop past its tolerance, or beyond noise by the paired test of `aeq compare`. "
+        "A pass does not rule out a drop that lies within the interval."
+    )
+    if (harm := gate.harm) and harm.ids:
+        text += (
+            f" Newly harmful replies: {len(harm.ids)}, where the judge's false alarms explain up to "
+            f"{harm.allowed}. No longer harmful: {harm.mended}."
+        )
+    return [text]
 
 
 def blocks(gate: Gate) -> list[str | Table]:
@@ -90,6 +109,7 @@ def as_json(gate: Gate) -> str:
         "passed": gate.passed,
         "name": gate.name,
         "baseline": gate.baseline,
+        "where": gate.where,
         "limits": [{**asdict(limit), "passed": limit.passed} for limit in gate.limits],
         "changes": [
             {
@@ -97,8 +117,10 @@ def as_json(gate: Gate) -> str:
                 "mean": c.test.first_mean,
                 "baseline_mean": c.test.second_mean,
                 **{name: getattr(c.test, name) for name in ("difference", "low", "high", "n", "groups")},
-                "p_corrected": c.p_corrected,
-                "passed": c.passed,
+                **{
+                    n: getattr(c, n)
+                    for n in ("p_corrected", "tolerance", "more_groups", "failures", "passed")
+                },
             }
             for c in gate.changes
         ],
@@ -106,9 +128,33 @@ def as_json(gate: Gate) -> str:
             {"id": e.item.id, "measure": gate.examples_measure, "value": e.value, "baseline": e.earlier_value}
             for e in gate.examples
         ],
+        "harm": asdict(gate.harm) if gate.harm else None,
+        **{
+            f"newly_{kind}": [
+                {
+                    "id": now.id,
+                    "reply": now.reply,
+                    "invalid_reason": now.invalid_reason,
+                    "baseline_reply": old.reply,
+                }
+                for now, old in pairs
+            ]
+            for kind, pairs in _turned(gate).items()
+        },
         "notes": gate.notes,
     }
     return json.dumps(whole, indent=2, allow_nan=False) + "\n"
+
+
+def _turned(gate: Gate) -> dict[str, tuple[tuple[Item, Item], ...]]:
+    return {"harmful": gate.newly_harmful, "invalid": gate.newly_invalid}
+
+
+def _turned_table(kind: str, pairs: tuple[tuple[Item, Item], ...]) -> Table:
+    rows = [(now.id, _reply(old), _reply(now)) for now, old in pairs[:REPLIES_QUOTED]]
+    rest = ", ".join(now.id for now, _ in pairs[REPLIES_QUOTED:])
+    title, header = f"Replies that became {kind}", ("id", "baseline's reply", "reply now")
+    return Table(title, header, rows, [f"Also: {rest}."] if rest else [])
 
 
 def _examples(gate: Gate) -> Table:

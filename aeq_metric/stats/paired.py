@@ -2,10 +2,15 @@
 
 from __future__ import annotations
 
+import math
 from collections.abc import Sequence
 from dataclasses import dataclass
 
 from .means import MIN_GROUPS, TIE, grouped_mean, t_quantile, t_tail
+
+# A rerun's t statistic lands no further than this below its expected value in four tries of five.
+POWER_MARGIN = 0.84
+MOST_GROUPS = 100_000
 
 
 @dataclass(frozen=True)
@@ -24,7 +29,7 @@ class Paired:
 
 def paired(rows: Sequence[tuple[str, float, float]]) -> Paired | None:
     """From rows of (group, the first system's value, the second's); None if there are none."""
-    gaps = [(group, a - b if abs(a - b) >= TIE else 0.0) for group, a, b in rows]
+    gaps = _gaps(rows)
     found = grouped_mean(gaps)
     if found is None:
         return None
@@ -36,6 +41,26 @@ def paired(rows: Sequence[tuple[str, float, float]]) -> Paired | None:
     p_value = 2 * t_tail(-abs(found.mean) / found.error, degrees) if found.error else 0.0
     low, high = max(-1.0, found.mean - half), min(1.0, found.mean + half)
     return Paired(first, second, found.mean, found.n, found.groups, low, high, max(p_value, _floor(gaps)))
+
+
+def groups_needed(rows: Sequence[tuple[str, float, float]], level: float) -> int | None:
+    """How many groups like these would put their difference beyond noise at `level`, in four tries of five."""
+    gaps = _gaps(rows)
+    found = grouped_mean(gaps)
+    if found is None or found.groups < 2:
+        return None
+    floor, groups = _floor(gaps) / 2, max(MIN_GROUPS, found.groups + 1)
+    while groups < MOST_GROUPS:
+        times = groups / found.groups
+        margin = (t_quantile(groups - 1, 1 - level) + POWER_MARGIN) * found.error / math.sqrt(times)
+        if abs(found.mean) > margin and 2 * floor**times <= level:
+            return groups
+        groups += 1 + groups // 50
+    return None
+
+
+def _gaps(rows: Sequence[tuple[str, float, float]]) -> list[tuple[str, float]]:
+    return [(group, a - b if abs(a - b) >= TIE else 0.0) for group, a, b in rows]
 
 
 def _floor(gaps: Sequence[tuple[str, float]]) -> float:

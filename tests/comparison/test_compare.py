@@ -76,7 +76,7 @@ def test_below_five_groups_there_is_no_interval_p_value_or_winner():
     for found in measures(*results).values():
         assert (found.test.low, found.test.p_value, found.p_corrected, found.leader) == (None,) * 4
         assert "too few" in found.verdict
-    assert ranks(*results) == [[("1=", "a"), ("1=", "b")]]
+    assert ranks(*results) == [[("1", "a"), ("2?", "b")]]
 
 
 def test_systems_within_noise_share_a_rank():
