@@ -38,10 +38,10 @@ class World:
     skips_poor: float = 0.0  # the chance that a rater skips a reply rather than call it Poor
 
     def truth(self, system: str) -> float:
-        """People's mean over all the replies that the system could give."""
+        """People's mean over all the valid replies that the system could give."""
         spread = float(np.linalg.norm([self.group_spread, self.reply_spread, self.rater_noise]))
         above = [float(ndtr((self.quality[system] - cut) / spread)) for cut in (0.25, 0.75)]
-        return (1 - self.invalid) * sum(above) / 2
+        return sum(above) / 2
 
     def simulate(self, seed: int) -> tuple[Ratings, list[Result]]:
         random = np.random.default_rng(seed)

@@ -77,7 +77,10 @@ def outline(agreement: Agreement) -> list[Part]:
     """The verdicts and warnings first, then the figures behind them."""
     parts = [Part("Agreement with people", list(_summary(agreement)))]
     if agreement.overall:
-        parts.append(Part(_title(OVERALL), [g for e in agreement.overall.items() for g in _standing(*e)]))
+        zeros = "An invalid reply counts 0, and so does a speaking system's absent voice."
+        parts.append(
+            Part(_title(OVERALL), [g for e in agreement.overall.items() for g in _standing(*e, zeros)])
+        )
     for name, found in agreement.criteria.items():
         parts.append(Part(_title(name), list(_criterion(found))))
     return parts
@@ -134,14 +137,16 @@ def _reasons(columns: Mapping[str, Concordance]) -> Iterator[str]:
             yield f"{column}{which}: {reason}."
 
 
-def _standing(judge: str, standing: Standing) -> Iterator[Table]:
+def _standing(judge: str, standing: Standing, *notes: str) -> Iterator[Table]:
     if not standing.systems:
         return
-    notes = _distinct(f"Not corrected: {s.corrected.reason}." for s in standing.systems if s.corrected.reason)
+    notes += _distinct(
+        f"Not corrected: {s.corrected.reason}." for s in standing.systems if s.corrected.reason
+    )
     if any(score.skipped and score.corrected.low is not None for score in standing.systems):
         notes += ("An interval allows for any grade of the skipped replies; rate those to narrow it.",)
     yield Table(
-        f"Scores by {judge}, corrected by the ratings (invalid counts 0)",
+        f"Scores by {judge}, corrected by the ratings",
         ["system", "judge", "people", "replies rated", "skipped", "corrected"],
         [_score_row(score) for score in standing.systems],
         notes,

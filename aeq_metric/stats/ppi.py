@@ -12,18 +12,26 @@ from .jackknife import jackknife_error, means_without, unseen_share
 from .means import t_quantile
 
 
-def ppi_mean(scores: Array, people: Array, groups: Array) -> tuple[float, float, float, float]:
-    """The estimate, its 95% bounds and the judge's weight. `people` is NaN where nobody rated."""
-    rated, size = ~np.isnan(people), int(groups.max()) + 1
-    judge, truth = scores[rated], people[rated]
+def ppi_mean(
+    scores: Array, people: Array, groups: Array, void: Array | None = None
+) -> tuple[float, float, float, float]:
+    """The estimate, its 95% bounds and the judge's weight. `people` is NaN where nobody gave a grade.
+
+    `void` marks the sampled replies to which no grade applies. People's mean is then a ratio, taken in its
+    linear form: to drop those replies would leave the judge's scores of the rest no random sample.
+    """
+    graded, size = ~np.isnan(people), int(groups.max()) + 1
+    rated = graded if void is None else graded | void
+    centre = people[graded].mean()
+    judge, truth = scores[rated], centre + np.nan_to_num(people[rated] - centre) * rated.sum() / graded.sum()
     moments = (judge, truth, judge * truth, judge * judge)
     estimate, weight = _estimate(scores.mean(), *(moment.mean() for moment in moments))
     # The weight is tuned again without each group, so that the interval pays for the tuning.
     left_out, _ = _estimate(
         means_without(scores, groups, size), *(means_without(m, groups[rated], size) for m in moments)
     )
-    half = t_quantile(len(np.unique(groups[rated])) - 1) * jackknife_error(left_out)
-    value, unseen = float(np.clip(estimate, 0, 1)), unseen_share(len(truth))
+    half = t_quantile(len(np.unique(groups[graded])) - 1) * jackknife_error(left_out)
+    value, unseen = float(np.clip(estimate, 0, 1)), unseen_share(int(graded.sum()))
     low, high = value - max(half, unseen * value), value + max(half, unseen * (1 - value))
     return value, max(0.0, low), min(1.0, high), float(weight)
 

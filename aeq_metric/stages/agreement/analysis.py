@@ -8,12 +8,13 @@ from dataclasses import dataclass, replace
 from ...ratings import scales
 from ...ratings.matching import Rating, Ratings
 from ...results import Result
-from . import bias, concordance, correction, ranking
+from . import bias, concordance, correction, ranking, verdict
 from .bias import Bias
 from .concordance import Concordance
 from .correction import Corrected
-from .ranking import SystemPair, Verdict
-from .rated import OVERALL, JudgeScores, Rated, ids_on, judges_of, rated_replies
+from .ranking import SystemPair
+from .rated import OVERALL, JudgeScores, Rated, ids_on, in_force, judges_of, parts_of_overall, rated_replies
+from .verdict import Verdict
 
 
 @dataclass(frozen=True)
@@ -57,10 +58,11 @@ class Agreement:
 
 
 def analyse(ratings: Ratings, results: Sequence[Result]) -> Agreement:
-    graded = [rating for rating in ratings.rows if rating.grade is not None]
+    rows = in_force(ratings.rows)
+    graded = [rating for rating in rows if rating.grade is not None]
     judges = judges_of(results, (rating.system for rating in graded))
     asked = [name for name in scales.SCALES if any(rating.criterion == name for rating in graded)]
-    study = _Study(ratings.rows, results, [*asked, OVERALL])
+    study = _Study(rows, results, asked)
     found: dict[str, dict[str, JudgeFindings]] = {criterion: {} for criterion in asked}
     for judge in judges:
         own = {
@@ -70,17 +72,16 @@ def analyse(ratings: Ratings, results: Sequence[Result]) -> Agreement:
         for (criterion, findings), table in zip(own.items(), tables, strict=True):
             found[criterion][judge.name] = replace(findings, bias=table)
     criteria = {name: _criterion(name, study.rated[name], found[name]) for name in asked}
-    overall = {
-        judge.name: study.standing(judge, OVERALL)
-        for judge in judges
-        # Without voices, overall is content over again.
-        if {"content", "delivery"} <= set(asked) and judge.systems_on("delivery")
-    }
+    # Without voices or invalid replies, overall is content over again.
+    differs = any(r.summary.speaks or any(item.valid is False for item in r.items) for r in results) or any(
+        (rating.criterion, rating.grade) == ("validity", scales.INVALID) for rating in graded
+    )
+    overall = {j.name: study.standing(j, OVERALL) for j in judges if differs and study.systems(j, OVERALL)}
     return Agreement(
         raters=sorted({rating.rater for rating in graded}),
         ratings=len(graded),
         replies=len({(rating.system, rating.id) for rating in graded}),
-        skips=len(ratings.rows) - len(graded),
+        skips=len(rows) - len(graded),
         criteria=criteria,
         overall=overall,
         warnings=_warnings(criteria, overall),
@@ -89,11 +90,20 @@ def analyse(ratings: Ratings, results: Sequence[Result]) -> Agreement:
 
 
 class _Study:
-    def __init__(self, ratings: Sequence[Rating], results: Sequence[Result], criteria: Sequence[str]) -> None:
-        drawn = [rating for rating in ratings if rating.draw]
+    def __init__(self, ratings: Sequence[Rating], results: Sequence[Result], asked: Sequence[str]) -> None:
+        drawn, criteria = [rating for rating in ratings if rating.draw], [*asked, OVERALL]
+        self.asked = set(asked)
         self.rated = {name: rated_replies(ratings, results, name) for name in criteria}
         self.drawn = {name: rated_replies(drawn, results, name) for name in criteria}
         self.samples = {result.name: correction.reached(drawn, result.name, result) for result in results}
+
+    def systems(self, judge: JudgeScores, criterion: str) -> list[str]:
+        """Those that the judge scored; on overall, only where people were asked all of its parts."""
+        return [
+            system
+            for system in judge.systems_on(criterion)
+            if criterion != OVERALL or self.asked.issuperset(parts_of_overall(judge.results[system]))
+        ]
 
     def findings(self, judge: JudgeScores, criterion: str) -> JudgeFindings:
         graded = [reply for reply in self.rated[criterion] if reply.grades and reply.system in judge.results]
@@ -107,15 +117,19 @@ class _Study:
         )
 
     def standing(self, judge: JudgeScores, criterion: str) -> Standing:
-        rated, drawn, systems = self.rated[criterion], self.drawn[criterion], judge.systems_on(criterion)
+        rated, drawn, systems = self.rated[criterion], self.drawn[criterion], self.systems(judge, criterion)
         if not systems:
             why = f"Cannot tell: this judge did not score {criterion} in these results."
             return Standing([], [], Verdict("undecided", why))
         scores = [correction.correct(judge, s, criterion, rated, drawn, self.samples[s]) for s in systems]
         random = bool(drawn) and not any(isinstance(self.samples[system], str) for system in systems)
-        pairs = ranking.pairs_of(judge, criterion, drawn if random else rated, random=random)
+        sample = [reply for reply in (drawn if random else rated) if reply.system in systems]
+        pairs = ranking.pairs_of(judge, criterion, sample, random=random)
         instances = min(len(ids_on(judge.results[system], criterion)) for system in systems)
-        return Standing(scores, pairs, ranking.verdict_on(pairs, scores, instances, random=random))
+        found = verdict.on_order(pairs, scores, instances, random=random)
+        if criterion == "validity" and found.outcome == "undecided" and not any(p.untypical for p in pairs):
+            found = verdict.on_validity(judge, sample, random=random) or found
+        return Standing(scores, pairs, found)
 
 
 def _criterion(name: str, rated: Sequence[Rated], judges: dict[str, JudgeFindings]) -> CriterionFindings:

@@ -24,38 +24,30 @@ NO_DRAW = "the ratings record no random draw, as those from `aeq rate` do"
 
 @dataclass(frozen=True)
 class Corrected:
-    """Means from 0 to 1, in which an invalid reply counts 0."""
+    """Means from 0 to 1, as a result has them: an invalid reply counts 0 in overall, and in no other."""
 
     system: str
-    judge: float  # on every instance
+    judge: float  # as published
     people: float | None  # on the rated ones
-    rated: int
-    skipped: int  # replies that a rater passed over
+    rated: int  # with those to which no grade applies
+    skipped: int  # replies that were passed over, and that nobody graded
     corrected: Statistic
     weight: float | None = None  # from 0, where the judge is no help, to 1
 
 
-def reached(ratings: Sequence[Rating], system: str, result: Result) -> Mapping[str, int] | str:
-    """The drawn ids as far as anyone got, each with how many raters met it; or why there is no random sample."""
+def reached(ratings: Sequence[Rating], system: str, result: Result) -> set[str] | str:
+    """The drawn ids as far as anyone got, or why there is no random sample."""
     own = [rating for rating in ratings if rating.system == system]
     draws = {rating.draw for rating in own if rating.draw}
     if not draws:
         return NO_DRAW
     if any(draw.frame != frame_of(result.data) for draw in draws):
         return "the sample was drawn from other instances than this result holds"
-    met: dict[str, set[str]] = {}
+    met: set[str] = set()
     for draw in draws:
-        order = draw.order(result.data)
-        place = {id_: at for at, id_ in enumerate(order)}
-        by_rater: dict[str, list[int]] = {}
-        for rating in own:
-            if rating.draw == draw and rating.id in place:
-                by_rater.setdefault(rating.rater, []).append(place[rating.id])
-        for rater, places in by_rater.items():
-            # Raters may split a sheet between them, so each is held to their own stretch of it.
-            for at in range(max(places) + 1):
-                met.setdefault(order[at], set()).update([rater] if at >= min(places) else [])
-    return {id_: max(1, len(raters)) for id_, raters in met.items()}
+        order, ids = draw.order(result.data), {rating.id for rating in own if rating.draw == draw}
+        met.update(order[: max((at + 1 for at, id_ in enumerate(order) if id_ in ids), default=0)])
+    return met
 
 
 def correct(
@@ -64,41 +56,36 @@ def correct(
     criterion: str,
     rated: Sequence[Rated],
     drawn: Sequence[Rated],
-    sample: Mapping[str, int] | str,
+    sample: set[str] | str,
 ) -> Corrected:
     """`drawn` is made from the ratings that record a draw, `rated` from all, and `sample` by `reached`."""
     group_of = ids_on(judge.results[system], criterion)
-    worths = [judge.worth(system, id_, criterion) for id_ in group_of]
-    mean = fmean([worth for worth in worths if worth is not None] or [0.0])
+    judged = judge.scores(system, criterion)
+    mean = fmean(judged.values())
     if criterion == DISCRIMINATION.name:
         sample = "the draw is of instances, and this scale is of groups"
-    if isinstance(sample, str):
-        people = [reply.worth for reply in rated if reply.system == system]
-        return Corrected(
-            system, mean, fmean(people) if people else None, len(people), 0, Statistic(None, reason=sample)
-        )
-    known = {reply.id: reply.worth for reply in drawn if reply.system == system}
-    answered = {reply.id: reply.raters for reply in drawn if reply.system == system}
-    skipped = {
-        id_: 1 - answered.get(id_, 0) / met for id_, met in sample.items() if answered.get(id_, 0) < met
-    }
+    answered = {r.id: r.worth for r in (rated if isinstance(sample, str) else drawn) if r.system == system}
+    known = {id_: worth for id_, worth in answered.items() if worth is not None}
+    skipped = set() if isinstance(sample, str) else sample - answered.keys()
     found = Corrected(
-        system, mean, fmean(known.values()) if known else None, len(known), len(skipped), Statistic(None)
+        system, mean, fmean(known.values()) if known else None, len(answered), len(skipped), Statistic(None)
     )
-    if len(known) < MIN_RATED or len({group_of[id_] for id_ in known}) < MIN_GROUPS:
-        why = f"it needs {MIN_RATED} rated replies per system, from at least {MIN_GROUPS} groups"
+    if isinstance(sample, str):
+        return replace(found, corrected=Statistic(None, reason=sample))
+    if len(answered) < MIN_RATED or len({group_of[id_] for id_ in known}) < MIN_GROUPS:
+        why = f"it needs {MIN_RATED} rated replies per system, with grades from at least {MIN_GROUPS} groups"
         return replace(found, corrected=Statistic(None, reason=why))
-    # Any stand-in for an unscored reply is sound, since people's ratings correct it like any other score.
-    scores = np.array([mean if worth is None else worth for worth in worths])
+    # Any stand-in for a reply without a score is sound, since people's ratings correct it like any other.
+    scores = np.array([judged.get(id_, mean) for id_ in group_of])
     groups = numbered(list(group_of.values()))
+    void = np.array([id_ in answered and id_ not in known for id_ in group_of])
 
     def given(people: Mapping[str, float]) -> tuple[float, float, float, float]:
-        return ppi_mean(scores, np.array([people.get(id_, np.nan) for id_ in group_of]), groups)
+        return ppi_mean(scores, np.array([people.get(id_, np.nan) for id_ in group_of]), groups, void)
 
     value, low, high, weight = given(known)
     if skipped:
         # People skip what is hard to grade, so a skipped reply may have been the worst or the best.
-        worst = {id_: known.get(id_, 0.0) * (1 - share) for id_, share in skipped.items()}
-        best = {id_: worst[id_] + share for id_, share in skipped.items()}
-        low, high = min(low, given(known | worst)[1]), max(high, given(known | best)[2])
+        worst, best = (given(known | dict.fromkeys(skipped, grade)) for grade in (0.0, 1.0))
+        low, high = min(low, worst[1]), max(high, best[2])
     return replace(found, corrected=Statistic(value, low, high), weight=weight)

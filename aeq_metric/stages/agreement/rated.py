@@ -20,14 +20,13 @@ _BY_EAR = ("delivery", *DELIVERY_CRITERIA)
 
 @dataclass(frozen=True)
 class Rated:
-    """One reply and its grades by rater. `worth` is their mean from 0 to 1, in which invalid counts 0."""
+    """One reply that people answered for, and its grades by rater."""
 
     system: str
     id: str
     group: str
     grades: Mapping[str, int]
-    worth: float
-    raters: int  # behind `worth`
+    worth: float | None  # their mean from 0 to 1; None where no grade applies: it is invalid, or has no voice
 
 
 @dataclass(frozen=True)
@@ -39,8 +38,10 @@ class JudgeScores:
     member: str | None = None
 
     def score(self, system: str, id_: str, criterion: str) -> float | None:
-        """None where the criterion does not apply, or the judge failed."""
+        """The reply's part in the system's published mean. None where it has none."""
         result = self.results[system]
+        if criterion == OVERALL:
+            return self._overall(result.by_id[id_], system)
         if criterion == DISCRIMINATION.name:
             marks = [t.discrimination for t in result.tones if t.group == id_ and t.discrimination]
             found = [mark.panel.get(self.member) if self.member else mark.value for mark in marks]
@@ -49,32 +50,33 @@ class JudgeScores:
         own, panel = _verdict(result.by_id[id_], criterion)
         return panel.get(self.member) if self.member else own
 
-    def worth(self, system: str, id_: str, criterion: str) -> float | None:
-        """The score as it counts towards a system's mean: 0 for an invalid reply or an absent voice."""
-        result = self.results[system]
-        if criterion == OVERALL:
-            parts = [self.worth(system, id_, part) for part in parts_of_overall(result)]
-            return None if None in parts else fmean(part or 0.0 for part in parts)
-        score = self.score(system, id_, criterion)
-        if score is not None or criterion in ("validity", DISCRIMINATION.name):
-            return score
-        item = result.by_id[id_]
-        voiceless = criterion in _BY_EAR and item.valid and not item.delivery
-        return 0.0 if item.valid is False or (voiceless and "delivery" not in item.unscored) else None
+    def scores(self, system: str, criterion: str) -> dict[str, float]:
+        """All that the system's published mean is of, by id."""
+        found = {id_: self.score(system, id_, criterion) for id_ in ids_on(self.results[system], criterion)}
+        return {id_: score for id_, score in found.items() if score is not None}
 
     def systems_on(self, criterion: str) -> list[str]:
-        """The systems to which the criterion applies, and which this judge scored on it."""
-        asked = "content" if criterion == OVERALL else criterion
-        found = []
-        for system, result in self.results.items():
-            ids = ids_on(result, criterion)
-            if criterion in _BY_EAR and not result.summary.speaks:
-                continue
-            # A system whose every reply is invalid has no scores, and still a place in the ranking.
-            hopeless = not self.member and all(item.valid is False for item in result.items)
-            if hopeless or any(self.score(system, id_, asked) is not None for id_ in ids):
-                found.append(system)
-        return found
+        """The systems that this judge gave a mean on the criterion."""
+        return [system for system in self.results if self._has_mean(system, criterion)]
+
+    def _has_mean(self, system: str, criterion: str) -> bool:
+        result = self.results[system]
+        if criterion != OVERALL:
+            return any(self.score(system, id_, criterion) is not None for id_ in ids_on(result, criterion))
+        # A system whose every reply is invalid has no other score, and still a place in the ranking.
+        hopeless = not self.member and all(item.valid is False for item in result.items)
+        return hopeless or all(self._has_mean(system, part) for part in parts_of_overall(result))
+
+    def _overall(self, item: Item, system: str) -> float | None:
+        result = self.results[system]
+        if not self.member or item.valid is False:
+            return item.overall(result.summary.speaks)
+        voiceless = not item.delivery and "delivery" not in item.unscored
+        parts = [
+            0.0 if part == "delivery" and voiceless else self.score(system, item.id, part)
+            for part in parts_of_overall(result)
+        ]
+        return None if None in parts else fmean(part or 0.0 for part in parts)
 
 
 def ids_on(result: Result, criterion: str) -> dict[str, str]:
@@ -108,8 +110,17 @@ def judges_of(results: Sequence[Result], rated_systems: Iterable[str]) -> list[J
     return judges
 
 
+def in_force(ratings: Sequence[Rating]) -> list[Rating]:
+    """Without a rater's other answers about a reply that they found invalid. Those wait for a change of mind."""
+    void = {
+        (r.rater, r.system, r.id) for r in ratings if (r.criterion, r.grade) == ("validity", scales.INVALID)
+    }
+    kept = ("validity", DISCRIMINATION.name)
+    return [r for r in ratings if r.criterion in kept or (r.rater, r.system, r.id) not in void]
+
+
 def rated_replies(ratings: Sequence[Rating], results: Sequence[Result], criterion: str) -> list[Rated]:
-    """The replies that have a grade or a worth on the criterion, in an order that no file's order changes."""
+    """The replies that people answered for on the criterion, in an order that no file's order changes."""
     by_name = {result.name: result for result in results}
     group_of = {id_: group for result in results for id_, group in ids_on(result, criterion).items()}
     answers: dict[tuple[str, str], dict[str, dict[str, int]]] = {}
@@ -124,12 +135,14 @@ def rated_replies(ratings: Sequence[Rating], results: Sequence[Result], criterio
         worths = [_worth(given, criterion, result, id_) for given in by_rater.values()]
         if known := [worth for worth in worths if worth is not None]:
             grades = {rater: given[criterion] for rater, given in by_rater.items() if criterion in given}
-            group = group_of.get(id_, id_)
-            found.append(Rated(system, id_, group, dict(sorted(grades.items())), fmean(known), len(known)))
+            counted = known if criterion == OVERALL else [g / scales.top(criterion) for g in grades.values()]
+            worth = fmean(counted) if counted else None
+            found.append(Rated(system, id_, group_of.get(id_, id_), dict(sorted(grades.items())), worth))
     return found
 
 
 def _worth(given: Mapping[str, int], criterion: str, result: Result | None, id_: str) -> float | None:
+    """As it counts in overall: 0 for an invalid reply or an absent voice. None where the rater has not said."""
     if given.get("validity") == scales.INVALID:
         return 0.0
     if criterion == OVERALL:
