@@ -35,38 +35,40 @@ class Desk:
         self._sample, self._ledger = sample, ledger
 
     def answer(self, request: Any) -> dict[str, Any]:
-        """The view that follows a request, or `{"error": why}`."""
+        """The view that follows a request, or `{"error": why}`, with `retry` if the same may work later."""
         try:
             return self._answer(request if isinstance(request, dict) else {})
         except _Refused as refusal:
             return {"error": str(refusal)}
         except OSError as error:
-            return {"error": f"Not saved: {error.strerror}. Try again once that is mended."}
+            return {"error": f"Not saved: {error.strerror}.", "retry": True}
         except InputError as error:
             # The message names the file, whose path may name a system.
             print(terminal(str(error)), file=sys.stderr, flush=True)
-            return {"error": "Not saved: the ratings file cannot be read. The server's terminal says why."}
+            why = "Not saved: the ratings file cannot be read. The server's terminal says why."
+            return {"error": why, "retry": True}
 
     def _answer(self, request: Mapping[str, Any]) -> dict[str, Any]:
         action, rater = request.get("action"), _rater(request.get("rater"))
         if action == "download":
             return {"ratings": self._ledger.blind_copy(rater)}
         tasks = self._sample.tasks(rater_key(rater))
-        given = self._ledger.answers(rater)
         at = next((at for at, task in enumerate(tasks) if task.name == request.get("item")), None)
-        if action in ("grade", "rate", "skip"):
-            if at is None:
-                raise _Refused("This reply is no longer in the sample. Reload the page.")
+        if at is None and action in ("grade", "rate", "skip"):
+            raise _Refused("This reply is no longer in the sample. Reload the page.")
+        if at is not None and action == "grade":
+            # Only what was just given: the page's other grades may be older than those of another tab.
+            new = _checked(tasks[at], request.get("answers"))
+            return {"answers": _grades(self._ledger.record(rater, tasks[at].name, new))}
+        given = self._ledger.answers(rater)
+        if at is not None:
             task = tasks[at]
-            before = given.get(task.name, {})
-            after = _skipped(task, before) if action == "skip" else _checked(task, request.get("answers"))
-            if action == "rate" and _state(task, after) != "rated":
+            answers = given.get(task.name, {})
+            if action == "rate" and _state(task, answers) != "rated":
                 raise _Refused("Answer every question, or skip this reply.")
-            if after and after != before:
-                self._ledger.record(rater, task.name, after)
-                given[task.name] = after
-        if action == "grade":
-            return {"saved": True}
+            if action == "skip" and _state(task, answers) == "open":
+                lacking = next(scale.name for scale in task.scales if scale.name not in answers)
+                given[task.name] = self._ledger.record(rater, task.name, {lacking: SKIPPED})
         states = [_state(task, given.get(task.name, {})) for task in tasks]
         place = _next_place(action, at, states, browsing=request.get("browsing") is True)
         view = {"rater": rater, "total": len(tasks), "place": place}
@@ -91,7 +93,7 @@ class Desk:
             "reply": task.item.reply or "",
             "replyAudio": _data_url(task.item.audio),
             "questions": [_question(scale) for scale in task.scales],
-            "answers": {name: answer for name, answer in answers.items() if answer != SKIPPED},
+            "answers": _grades(answers),
             "voidedBy": _VOID,
             "rated": _state(task, answers) == "rated",
         }
@@ -105,29 +107,25 @@ def _rater(written: Any) -> str:
 
 
 def _checked(task: Task, answers: Any) -> dict[str, str]:
-    """The grades given so far. An invalid reply has no others."""
     if not isinstance(answers, dict):
         raise _Refused(_NO_GRADE)
-    if answers.get("validity") == _VOID:
-        return {"validity": _VOID}
     answered = [scale for scale in task.scales if scale.name in answers]
     if not all(answers[scale.name] in [level.label for level in scale.levels] for scale in answered):
         raise _Refused(_NO_GRADE)
     return {scale.name: answers[scale.name] for scale in answered}
 
 
-def _skipped(task: Task, answers: Mapping[str, str]) -> dict[str, str]:
-    """A skip erases no grade: it stands in for the first one that is lacking."""
-    if _state(task, answers) != "open":
-        return dict(answers)
-    return {**answers, next(scale.name for scale in task.scales if scale.name not in answers): SKIPPED}
+def _grades(answers: Mapping[str, str]) -> dict[str, str]:
+    return {name: answer for name, answer in answers.items() if answer != SKIPPED}
 
 
 def _state(task: Task, answers: Mapping[str, str]) -> str:
+    """An invalid reply needs no other grade. Those that it has are kept, in case that was a slip."""
+    if answers.get("validity") == _VOID:
+        return "rated"
     if any(answers.get(scale.name) == SKIPPED for scale in task.scales):
         return "skipped"
-    done = answers.get("validity") == _VOID or all(scale.name in answers for scale in task.scales)
-    return "rated" if done else "open"
+    return "rated" if all(scale.name in answers for scale in task.scales) else "open"
 
 
 def _next_place(action: Any, at: int | None, states: Sequence[str], *, browsing: bool) -> int:

@@ -21,6 +21,7 @@ from aeq_metric.ratings.draw import Draw
 from aeq_metric.ratings.files import FORMAT
 from aeq_metric.ratings.matching import rater_key
 from aeq_metric.ratings.sample import Sample
+from aeq_metric.ratings.scales import SKIPPED
 
 # Enough for `aeq agree` to find each reply, and nothing that tells a rater whose it was.
 _BLIND = ("rater", "criterion", "rating", "item", "draw", "format")
@@ -48,19 +49,22 @@ class Ledger:
                 found.setdefault(row["item"], {})[row["criterion"]] = row["rating"]
         return found
 
-    def record(self, rater: str, item: str, answers: Mapping[str, str]) -> None:
-        """Put a rater's answers about one reply on disk, in place of theirs to the same questions."""
-        asked = {scale.name for scale in self._sample.scales}
+    def record(self, rater: str, item: str, answers: Mapping[str, str]) -> dict[str, str]:
+        """Put these answers about one reply on disk, and return all that the rater has now said of it.
+
+        Their other answers stay as they are, and a skip never takes the place of a grade.
+        """
         blind = {"rater": rater, "item": item, "draw": self._sample.draw.code}
         with self._lock:
-            kept = [
-                row
-                for row in self._rows()
-                if (rater_key(row["rater"]), row["item"]) != (rater_key(rater), item)
-                or row["criterion"] not in asked
-            ]
-            new = [self._named({**blind, "criterion": name, "rating": a}) for name, a in answers.items()]
-            write_whole(self.path, json_lines([*kept, *new]))
+            rows = self._rows()
+            own = [row for row in rows if row["item"] == item and rater_key(row["rater"]) == rater_key(rater)]
+            before = {row["criterion"]: row["rating"] for row in own}
+            new = {name: a for name, a in answers.items() if a != SKIPPED or name not in before}
+            if not new.items() <= before.items():
+                kept = [row for row in rows if row not in own or row["criterion"] not in new]
+                added = [self._named({**blind, "criterion": name, "rating": a}) for name, a in new.items()]
+                write_whole(self.path, json_lines([*kept, *added]))
+        return before | new
 
     def blind_copy(self, rater: str) -> str:
         """A rater's own rows. Other raters' would sway them."""

@@ -39,7 +39,10 @@ def owners_route(ledger: Ledger) -> Route:
     """Everyone's ratings, at an address that only the terminal shows: raters' names are not secret."""
 
     def download(_: Request) -> Response:
-        headers = {"Content-Disposition": 'attachment; filename="ratings.jsonl"', "Cache-Control": "no-store"}
+        headers = {
+            "Content-Disposition": 'attachment; filename="all-ratings.jsonl"',
+            "Cache-Control": "no-store",
+        }
         return Response(ledger.whole_copy(), headers=headers, media_type="application/x-ndjson")
 
     return Route(f"/ratings/{secrets.token_hex(16)}", download, name="Everyone's ratings, for you alone")

@@ -44,6 +44,14 @@ def chosen(page):
     return page.get_by_role("radio", checked=True).locator("b")
 
 
+def double_click_onto_a_grade(page, button):
+    """The second click comes once the next view is there, with a Poor under the pointer."""
+    page.get_by_role("button", name=button).click()
+    page.get_by_role("radiogroup", name="content").locator('[value="Poor"]').hover()
+    page.mouse.down(click_count=2)
+    page.mouse.up(click_count=2)
+
+
 def saved_systems(folder, reply):
     data = made_data(3, audio=hum(300, 0.2), history=(Message("assistant", "How can I help?"),))
     for name, words in SYSTEMS.items():
@@ -71,7 +79,7 @@ def test_no_way_of_leaving_a_reply_loses_a_grade_or_passes_one_unseen(chromium, 
         page.get_by_role("button", name="Skip").dblclick(delay=100)
         at(page, "2 of 6")
         expect(chosen(page)).to_have_text(["Valid", "Good", "Good"])
-        assert on_disk() == ["Valid", "Good", "Good", "Valid", "Poor", "Good"]
+        assert on_disk() == ["Valid", "Good", "Valid", "Good", "Good", "Poor"]
 
         page.keyboard.press("Enter")
         at(page, "3 of 6")
@@ -97,8 +105,26 @@ def test_no_way_of_leaving_a_reply_loses_a_grade_or_passes_one_unseen(chromium, 
         at(page, "4 of 6")
         assert on_disk()[6:] == ["Valid", "Fair", "Poor"]
 
+        other = page.context.new_page()
+        other.goto(server.url)
+        before = on_disk()
+        double_click_onto_a_grade(other, "Start")
+        at(other, "4 of 6")
+        expect(chosen(other)).to_have_count(0)
+        other.keyboard.type("231")
+        expect(other.locator('[data-show="saved"]')).to_have_text("Saved")
+        other.close()
+        page.keyboard.press("1")
+        expect(chosen(page)).to_have_text(["Invalid", "Good", "Poor"])
+        page.keyboard.press("2")
+        page.get_by_role("button", name="Back").dblclick(delay=400)
+        at(page, "3 of 6")
+        assert on_disk() == [*before, "Good", "Poor", "Valid"]
+
         page.get_by_role("button", name="Change rater").click()
-        expect(page.get_by_label("Your name")).to_be_visible()
+        expect(page.get_by_label("Your name")).to_be_focused()
+        page.keyboard.type("Dee\n")
+        expect(page.locator('[data-show="rater"]')).to_have_text("Dee")
 
 
 def test_two_raters_finish_a_blind_sample_across_a_restart(chromium, tmp_path):
@@ -140,7 +166,8 @@ def test_two_raters_finish_a_blind_sample_across_a_restart(chromium, tmp_path):
         at(ann, "2 of 4")
 
         with aeq_server(*command, port=port) as second:
-            # Ann's page stayed open and still holds her answer; Bo reloads.
+            # Ann's page stayed open, and sends her answer unasked; Bo reloads.
+            expect(ann.locator('[data-show="saved"]')).to_have_text("Saved")
             ann.keyboard.press("Enter")
             for place in (3, 4):
                 at(ann, f"{place} of 4")
@@ -150,12 +177,14 @@ def test_two_raters_finish_a_blind_sample_across_a_restart(chromium, tmp_path):
             for place in (3, 4):
                 at(bo, f"{place} of 4")
                 by_clicks(bo)
-            bo.get_by_role("button", name="Go through the skipped ones").click()
+            double_click_onto_a_grade(bo, "Go through the skipped ones")
             at(bo, "1 of 4")
+            expect(chosen(bo)).to_have_count(0)
             by_clicks(bo)
             at(bo, "Done")
             with ann.expect_download() as download:
                 ann.get_by_role("button", name="Download ratings").click()
+            assert download.value.suggested_filename == "ratings-Ann.jsonl"
             download.value.save_as(tmp_path / "anns.jsonl")
             owners = re.search(r"for you alone: (\S+)", second.output())[1]
             (tmp_path / "all.jsonl").write_bytes(ann.request.get(owners).body())

@@ -52,13 +52,22 @@ def test_a_changed_answer_replaces_the_old_and_skipping_it_erases_nothing(path):
     desk = desk_at(path)
     again = step(desk, step(desk, start(desk), "rate"), "back")
     assert again["task"]["answers"]["content"] == "Good"
-    step(desk, again, "rate", {**GOOD, "validity": "Invalid"})
+    step(desk, again, "rate", {"validity": "Invalid"})
     step(desk, again, "skip")
-    (row,) = read_lines(path)
+    (row,) = [row for row in read_lines(path) if row["criterion"] == "validity"]
     assert (row["rater"], row["criterion"], row["rating"]) == ("ann", "validity", "Invalid")
     assert (
         row["reply_hash"] == next(r for r in RESULTS if r.name == row["system"]).by_id[row["id"]].reply_hash
     )
+
+
+def test_a_reply_marked_invalid_by_mistake_gets_its_grades_back(path):
+    desk = desk_at(path, 1, RESULTS[:1])
+    view = start(desk)
+    step(desk, view, "grade")
+    step(desk, view, "grade", {"validity": "Invalid"})
+    assert list(agreement_of(path, RESULTS).criteria) == ["validity"]
+    assert step(desk, view, "grade", {"validity": "Valid"}) == {"answers": GOOD}
 
 
 def test_skipped_replies_are_recorded_and_can_be_rated_at_the_end(path):
@@ -76,7 +85,7 @@ def test_skipped_replies_are_recorded_and_can_be_rated_at_the_end(path):
 def test_next_needs_every_answer(path, answers):
     desk = desk_at(path)
     assert "error" in step(desk, start(desk), "rate", answers)
-    assert not path.exists()
+    assert start(desk)["task"]["answers"] == (answers if answers == {"validity": "Valid"} else {})
 
 
 def test_a_single_grade_is_saved_and_outlasts_a_skip(path):

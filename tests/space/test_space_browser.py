@@ -180,7 +180,7 @@ def test_clips_play_as_recorded_say_their_state_and_stop_with_their_tab(page, se
     plays(page, reply)
     assert user.locator("audio").evaluate("audio => audio.paused")
     expect(reply.locator("button")).to_have_attribute(
-        "aria-label", "Pause the reply of kind to the user, angry"
+        "aria-label", "Stop the reply of kind to the user, angry"
     )
     open_tab(page, "Results")
     expect(reply.locator("button")).to_have_attribute(

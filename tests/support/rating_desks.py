@@ -21,8 +21,13 @@ def desk_at(path, size=4, results=RESULTS, **options):
 
 
 def step(desk, view, action, answers=GOOD):
-    item = view.get("task", {}).get("item")
-    return desk.answer({"action": action, "rater": view["rater"], "item": item, "answers": answers})
+    """As on the page, the grades are sent before Next."""
+    about = {"rater": view["rater"], "item": view.get("task", {}).get("item")}
+    if action in ("grade", "rate"):
+        saved = desk.answer({"action": "grade", **about, "answers": answers})
+        if action == "grade" or "error" in saved:
+            return saved
+    return desk.answer({"action": action, **about})
 
 
 def download(desk, rater="ann"):

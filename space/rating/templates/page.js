@@ -8,12 +8,15 @@ const nameField = one('[name="rater"]');
 
 // The usual setting for a double click.
 const DOUBLE_CLICK_MS = 500;
+const SEND_AGAIN_MS = 2000;
 const SEEK_SECONDS = 1;
 
 let view = null; // the server's last answer
-let answers = {};
+let answers = {}; // as shown
+let unsent = {}; // the grades given on this page that the server does not have yet
+let saving = false;
+let sendAgain;
 let active = 0; // the question that the number keys answer
-let unsaved = false; // `answers` holds a grade that the server has not been sent, or did not take
 let moving = false;
 let requests = Promise.resolve();
 let skippedAt = -Infinity;
@@ -42,21 +45,36 @@ function remembered(storage, key, value) {
 }
 
 async function ask(action, request) {
-  const found = await server.ask({ action, rater: view?.rater ?? nameField.value, ...request }).catch(() => null);
-  warn(found ? (found.error ?? "") : "Not saved: the server does not answer. Try again once it runs.");
-  return found?.error ? null : found;
+  const silent = { error: "Not saved: the server does not answer.", retry: true };
+  const found = (await server.ask({ action, rater: view?.rater ?? nameField.value, ...request }).catch(() => null)) ?? silent;
+  const waiting = found.retry && (action === "grade" ? "Keep this page open: it tries again by itself." : "Try again later.");
+  warn([found.error, waiting].filter(Boolean).join(" "));
+  return found;
 }
 
 // One request at a time, so that an older grade never overwrites a newer one.
 const inTurn = (step) => (requests = requests.then(step).catch(reportError));
 
+const unsaved = () => Object.keys(unsent).length > 0;
+
 async function save() {
-  if (!unsaved) return true;
-  unsaved = false;
-  const saved = await ask("grade", { item: view.task.item, answers });
-  unsaved ||= !saved;
-  show("saved", saved ? (unsaved ? "Saving…" : "Saved") : "Not saved");
-  return saved;
+  clearTimeout(sendAgain);
+  if (!unsaved()) return true;
+  const sent = unsent;
+  unsent = {};
+  saving = true;
+  const found = await ask("grade", { item: view.task.item, answers: sent });
+  saving = false;
+  if (found.error) {
+    unsent = { ...sent, ...unsent };
+    if (found.retry) sendAgain = setTimeout(() => inTurn(save), SEND_AGAIN_MS);
+  } else {
+    // With those that the rater has given in another tab.
+    answers = { ...found.answers, ...unsent };
+    mark(active);
+  }
+  show("saved", found.error ? "Not saved" : unsaved() ? "Saving…" : "Saved");
+  return !found.error;
 }
 
 // Nothing leaves a reply before its grades are on disk.
@@ -65,12 +83,12 @@ function act(action, item = view?.task?.item) {
   if (action === "skip") skippedAt = performance.now();
   moving = true;
   inTurn(async () => {
-    const found = (await save()) && (await ask(action, { item, answers, browsing: view?.task?.rated }));
+    const found = (await save()) && (await ask(action, { item, browsing: view?.task?.rated }));
     moving = false;
-    if (!found) return;
+    if (!found || found.error) return;
     if (action === "download") return download(found.ratings);
     if (action === "leave") {
-      remembered("sessionStorage", "aeq-rater", "");
+      for (const storage of ["sessionStorage", "localStorage"]) remembered(storage, "aeq-rater", "");
       return location.reload();
     }
     const sameScene = view?.task?.scene === found.task?.scene;
@@ -84,7 +102,7 @@ function act(action, item = view?.task?.item) {
 
 function download(text) {
   const href = URL.createObjectURL(new Blob([text], { type: "application/x-ndjson" }));
-  make("a", { href, download: "ratings.jsonl" }).click();
+  make("a", { href, download: `ratings-${view.rater}.jsonl` }).click();
 }
 
 function draw(sameScene) {
@@ -98,7 +116,7 @@ function draw(sameScene) {
   one('[data-do="revisit"]').hidden = !skipped;
   one('.work [data-do="back"]').disabled = place === 0;
   document.activeElement?.blur();
-  for (const audio of [user, reply]) audio.pause();
+  for (const audio of all("audio")) audio.pause();
   if (!task) return;
 
   show("scene", sameScene ? "Same situation" : "New situation");
@@ -162,9 +180,8 @@ function mark(wanted) {
 
 function choose(at, number) {
   const { name, levels } = view.task.questions[at];
-  if (moving || !levels[number]) return;
-  answers[name] = levels[number].label;
-  unsaved = true;
+  if (moving || at >= asked().length || !levels[number]) return;
+  answers[name] = unsent[name] = levels[number].label;
   show("saved", "Saving…");
   inTurn(save);
   mark(at + 1);
@@ -180,8 +197,7 @@ function play(audio, thenReply = false) {
   audio.play().catch(() => {});
 }
 
-for (const [audio, other] of [[user, reply], [reply, user]]) {
-  audio.addEventListener("play", () => other.pause());
+for (const audio of [user, reply]) {
   for (const type of ["play", "pause", "emptied"]) {
     audio.addEventListener(type, () => audio.closest(".card").classList.toggle("sounding", !audio.paused));
   }
@@ -212,24 +228,31 @@ document.addEventListener("keydown", (event) => {
   if (seeking && step) return void (seeking.currentTime += step);
   // By position too, since some keyboards need Shift for a digit.
   const digit = /^[1-9]$/.test(event.key) ? event.key : /^Digit([1-9])$/.exec(event.code)?.[1];
-  const pressed = digit ? () => choose(active, digit - 1) : keys[event.key.toLowerCase()];
-  if (!pressed) return;
+  const respond = digit ? () => choose(active, digit - 1) : keys[event.key.toLowerCase()];
+  if (!respond) return;
   event.preventDefault();
   seeking = null;
-  pressed();
+  respond();
 });
 
-// The second click of a double one would land on the next reply, unseen.
-let clickMoved = false;
+// Any button but a grade may put another view under the pointer, where the rest of a double click would land unseen.
+let pressed = null;
+const repeats = (click) =>
+  click.detail > 1 ||
+  // Not every touch screen counts taps.
+  (click.pointerType === "touch" && click.timeStamp - pressed.timeStamp < DOUBLE_CLICK_MS);
 element.addEventListener(
   "click",
   (event) => {
     if (!event.target.matches("audio")) seeking = null;
     if (event.detail) event.target.closest("button, summary")?.blur();
-    if (event.detail > 1 && clickMoved) return event.stopPropagation();
-    const action = event.target.closest("[data-do]")?.dataset.do;
-    clickMoved = action === "skip" || action === "rate";
-    if (action) act(action);
+    if (pressed && repeats(event)) {
+      event.preventDefault();
+      return event.stopPropagation();
+    }
+    const button = event.target.closest("button:not([role=radio])");
+    pressed = button && event;
+    if (button?.dataset.do) act(button.dataset.do);
   },
   true,
 );
@@ -237,9 +260,11 @@ one("form").addEventListener("submit", (event) => {
   event.preventDefault();
   act("start");
 });
-window.addEventListener("beforeunload", (event) => unsaved && event.preventDefault());
+window.addEventListener("beforeunload", (event) => (unsaved() || saving) && event.preventDefault());
 
 const resuming = remembered("sessionStorage", "aeq-rater");
 nameField.value = resuming || remembered("localStorage", "aeq-rater");
 nameField.focus();
+// So that another name is typed in its place, and not after it.
+nameField.select();
 if (resuming) act("start", remembered("sessionStorage", "aeq-item"));

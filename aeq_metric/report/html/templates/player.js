@@ -9,6 +9,8 @@
     if (!player) return;
     const audio = player.querySelector("audio");
     const contour = event.target.closest("svg");
+    // A failed load is final until the next one is asked for.
+    if (audio.error) audio.load();
     if (!contour && !audio.paused) return audio.pause();
     if (contour && !audio.paused && audio.duration) {
       const box = contour.getBoundingClientRect();
@@ -19,16 +21,18 @@
   });
 
   const show = ({ target: audio, type }) => {
-    const player = audio.closest?.(".aeq .player");
-    if (!player) return;
     if (type === "play") {
       for (const other of document.querySelectorAll(".aeq audio")) if (other !== audio) other.pause();
     }
-    if (type === "error") player.querySelector(".length").textContent = "cannot play";
+    const player = audio.closest?.(".aeq .player");
+    if (!player) return;
+    // Replies are compared from their start, so the button stops a clip; it does not hold its place.
+    if (type === "pause" && audio.paused) audio.currentTime = 0;
     const playing = !audio.paused && !audio.error;
     player.classList.toggle("playing", playing);
+    player.classList.toggle("failed", Boolean(audio.error));
     const button = player.querySelector("button");
-    button.ariaLabel = `${audio.error ? "Cannot play" : playing ? "Pause" : "Play"} ${button.dataset.clip}`;
+    button.ariaLabel = `${audio.error ? "Try again to play" : playing ? "Stop" : "Play"} ${button.dataset.clip}`;
     player.style.setProperty("--played", `${playing ? (100 * audio.currentTime) / audio.duration || 0 : 0}%`);
   };
   // Media events do not bubble, so they are caught on the way down.
