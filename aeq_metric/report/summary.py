@@ -11,7 +11,7 @@ from ..results.summary import Summary, Tone
 from ..rubric import CONTENT_CRITERIA, DELIVERY_CRITERIA
 from ..runtime.english import counted
 from ..stats.means import Estimate
-from . import phrasing
+from . import faults, phrasing
 from .comparison import slice_table
 from .phrasing import harm_share, interval, p_value, swap_accuracy, tone_sentence
 from .table import Table
@@ -26,6 +26,7 @@ def show_result(result: Result) -> None:
     summary = result.summary
     kind = "speaking" if summary.speaks else "text-only"
     show(f"{result.name} ({kind}), {counted(summary.n, 'instance')} of {summary.signature.data}")
+    show(*faults.lines(result))
     show(Table("", ("", "mean [95% interval]", "n", "not applicable", "unscored"), [*_stage_rows(summary)]))
     if summary.by_emotion and "emotion" not in summary.slices:
         rows = (
@@ -54,6 +55,7 @@ def show_side_by_side(results: Sequence[Result]) -> None:
         ("tone: swap accuracy", *(swap_accuracy(tone) if tone else "–" for tone in tones)),
         ("tone: verdict", *(f"{tone.verdict}\n{p_value(tone.p_value)}" if tone else "–" for tone in tones)),
         ("tone: voice", *(tone.voice_shift.verdict if tone and tone.voice_shift else "–" for tone in tones)),
+        ("what to fix", *("\n".join(map(faults.title_of, faults.leading(r))) or "–" for r in results)),
         ("invalid replies", *(_listed(summary.invalid_reasons, "\n") or "none" for summary in summaries)),
     ]
     show(Table("", ("", *(result.name for result in results)), rows))

@@ -21,6 +21,7 @@ from aeq_bench_dataset.instance import Data, Instance
 
 from ..migrations import require_known
 from ..runtime.records import parsed
+from .faults import with_faults
 from .items import Item, ToneSet
 from .summary import FORMAT, Summary
 
@@ -100,6 +101,8 @@ def load(folder: Path) -> Result:
     tones = _read_lines(folder / TONES, lambda row: parsed(ToneSet, row))
     stored = "context" in summary.states
     contexts = _read_lines(folder / CONTEXTS, lambda row: parsed(ToneSet, row)) if stored else ()
+    if not summary.faults:  # it may have been stored before there were any
+        summary = with_faults(summary, items)
     name = summary.name or Path(os.path.abspath(folder)).name
     return Result(name, Data(summary.signature.data, instances), items, tones, summary, contexts)
 

@@ -138,6 +138,16 @@ class LatencySummary:
 
 
 @dataclass(frozen=True)
+class Fault:
+    """The replies that fall short for one cause."""
+
+    kind: str
+    count: int
+    cost: float  # the part of `overall` that they lose by it
+    ids: tuple[str, ...]  # the costliest first
+
+
+@dataclass(frozen=True)
 class Summary(Means):
     format: int
     name: str | None  # from `--name`; otherwise the result's folder names it
@@ -166,6 +176,7 @@ class Summary(Means):
     context: Tone | None = None  # the swap test over contexts, where an utterance has several
     slices: dict[str, Slices] = field(default_factory=dict)  # by each column that `--by` named
     harm_share: float | None = None  # of the replies with a content score; None under rubric 1
+    faults: tuple[Fault, ...] = ()  # the costliest first
 
 
 def estimate_of(summary: Summary, measure: str) -> Estimate | None:

@@ -12,6 +12,7 @@ from aeq_bench_dataset.sources import crema
 from .. import rubric
 from ..judges.choice import FINE_DELIVERY_WARNING
 from ..replies import Replies
+from ..results.faults import with_faults
 from ..results.items import Item
 from ..results.summary import FORMAT, Disagreement, Means, Signature, States, Summary
 from ..results.waiting import latency_of, usage_of
@@ -36,7 +37,7 @@ def summarise(
     n_unscored = len(failed | {id_ for one in (*tones, *findings.contexts) if one.reasons for id_ in one.ids})
     labels = tones_in_order(item.emotion for item in items)
     by_emotion = {e: some for e in (*labels, None) if (some := [i for i in items if i.emotion == e])}
-    return Summary(
+    summary = Summary(
         **vars(_means(items, plan)),
         format=FORMAT,
         name=name,
@@ -75,6 +76,7 @@ def summarise(
         run=replies.run,
         notes=(*replies.notes, *_notes(items, data, plan, scales, n_unscored), *_reach(data, signature)),
     )
+    return with_faults(summary, items)
 
 
 def _means(items: Sequence[Item], plan: Plan) -> Means:
