@@ -15,9 +15,19 @@ from typing import Any, TypeVar
 Job = TypeVar("Job")
 Outcome = TypeVar("Outcome")
 
+# Beyond this many, threads mostly wait for the interpreter.
+MOST_WORKERS = 8
+
 
 class TimedOut(Exception):
     """A coroutine passed its deadline, and was cancelled."""
+
+
+def workers() -> int:
+    """The cores that this process may use. Launchers share them out with `OMP_NUM_THREADS`."""
+    cores = len(os.sched_getaffinity(0)) if hasattr(os, "sched_getaffinity") else os.cpu_count() or 1
+    allowed = os.environ.get("OMP_NUM_THREADS", "")
+    return max(1, min(cores, MOST_WORKERS, int(allowed) if allowed.isdecimal() else cores))
 
 
 def as_finished(

@@ -4,14 +4,20 @@ from __future__ import annotations
 
 import os
 import re
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator, Sequence
+from concurrent.futures import ThreadPoolExecutor
 from contextlib import contextmanager
-from typing import TYPE_CHECKING
+from typing import TYPE_CHECKING, TypeVar
 
 from aeq_bench_dataset.errors import InputError
 
+from .concurrency import workers
+
 if TYPE_CHECKING:
     import torch
+
+Job = TypeVar("Job")
+Outcome = TypeVar("Outcome")
 
 
 def device() -> str:
@@ -49,3 +55,20 @@ def inference() -> Iterator[None]:
 
     with torch.no_grad(), torch.autocast("cpu", enabled=False), torch.autocast("cuda", enabled=False):
         yield
+
+
+def on_each_core(work: Callable[[Job], Outcome], jobs: Sequence[Job]) -> list[Outcome]:
+    """Inference for one job on each core. On one thread, a result has the same bits whatever else runs."""
+    import torch
+
+    def alone(job: Job) -> Outcome:
+        torch.set_num_threads(1)
+        with inference():
+            return work(job)
+
+    usual, pool = torch.get_num_threads(), ThreadPoolExecutor(workers() if device() == "cpu" else 1)
+    try:
+        return list(pool.map(alone, jobs))
+    finally:
+        pool.shutdown(cancel_futures=True)
+        torch.set_num_threads(usual)

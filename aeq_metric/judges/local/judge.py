@@ -24,7 +24,7 @@ from ..verdicts import Content
 from . import prompt
 
 if TYPE_CHECKING:
-    from .opinion import Opinion
+    from .language_model import LanguageModel
 
 DEFAULT_MODEL = "HuggingFaceTB/SmolLM3-3B@fcdab600285a1a9288ed2b08a38e2499bb9cca79"
 # `usual` is the opinion that changes nothing, and `weight` the log-odds for each spread from it.
@@ -76,10 +76,10 @@ class LocalJudge:
         return f"{self._checkpoint.revision()}.{prompt.VERSION}"
 
     @cached_property
-    def _opinion(self) -> Opinion:
-        from .opinion import Opinion
+    def _opinion(self) -> LanguageModel:
+        from .language_model import LanguageModel
 
-        return Opinion(self._checkpoint, self._trust_remote_code)
+        return LanguageModel(self._checkpoint, prompt.OPENING, self._trust_remote_code)
 
     def _key(self, case: Case) -> str:
         asked = prompt.scene(case.instance), prompt.question(case.instance, case.words)
@@ -87,7 +87,9 @@ class LocalJudge:
 
     def _logit(self, case: Case) -> float:
         if (known := self._cache.get(self._key(case))) is None:
-            known = self._opinion.of(case.instance, case.words)
+            known = self._opinion.log_odds(
+                prompt.scene(case.instance), prompt.question(case.instance, case.words)
+            )
             self._cache.put(self._key(case), known)
         return float(known)
 

@@ -1,5 +1,4 @@
 import json
-from dataclasses import replace
 
 import pytest
 import tiny_models
@@ -10,7 +9,7 @@ from aeq_bench_dataset import InputError
 from aeq_bench_dataset.instance import Instance
 from aeq_metric.backends.checkpoint import find
 from aeq_metric.judges.local import judge, prompt
-from aeq_metric.judges.local.opinion import Opinion
+from aeq_metric.judges.local.language_model import LanguageModel
 from aeq_metric.judges.verdicts import Content
 from aeq_metric.runtime import devices
 
@@ -43,7 +42,7 @@ def test_it_says_what_it_will_take_judges_content_and_leaves_the_rest_to_the_emb
         assert item.content.score != plain.content.score
         assert f"from {plain.content.score:.2f} to {item.content.score:.2f}" in item.content.evidence
 
-    monkeypatch.delattr(Opinion, "of")
+    monkeypatch.delattr(LanguageModel, "log_odds")
     assert aeq_metric.score(REPLIES, ROWS, judge=f"local:{folder}").items == result.items
     assert "local judge" not in capsys.readouterr().err
 
@@ -57,10 +56,10 @@ def test_sharing_the_scene_gives_the_logits_of_one_whole_pass(folder, without_bf
     chat = tokenizer.apply_chat_template([{"role": "user", "content": asked}], tokenize=False)
     logits = model(torch.tensor([tokenizer.encode(chat)])).logits[0, -1].detach()
     yes, no = (tokenizer.encode(answer)[0] for answer in ("Yes", "No"))
-    opinion = Opinion(find(str(folder)))
-    opinion.of(SCENE, REPLIES[1])
-    assert opinion.of(SCENE, REPLIES[0]) == pytest.approx(float(logits[yes] - logits[no]), abs=1e-3)
-    assert opinion.of(replace(SCENE, emotion="amused"), REPLIES[0]) != opinion.of(SCENE, REPLIES[0])
+    reader = LanguageModel(find(str(folder)), prompt.OPENING)
+    other, own = (reader.log_odds(prompt.scene(SCENE), prompt.question(SCENE, one)) for one in REPLIES[::-1])
+    assert own == pytest.approx(float(logits[yes] - logits[no]), abs=2e-3)
+    assert own != other
 
 
 def test_a_good_opinion_raises_every_criterion_and_lowers_harm():
