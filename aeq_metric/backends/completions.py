@@ -15,7 +15,7 @@ import numpy as np
 from aeq_bench_dataset.files.audio import Clip, pcm_wav
 
 from ..runtime.measures import Latency, Stopwatch
-from .faults import Fault, Reported
+from .faults import Fault, Reported, tool_called
 from .pcm import clip_of
 from .protocol import Answer
 
@@ -28,9 +28,13 @@ _WITHHELD = re.compile(r"content_filter|safety|sensitive|recitation|prohibited",
 @dataclass
 class Completion:
     model: str = ""
+    fingerprint: str = ""
     content: str = ""
     transcript: str = ""
     reasoned: bool = False
+    tools: list[str] = field(
+        default_factory=list
+    )  # the names of those called; a stream's later pieces have none
     speech: list[str] = field(default_factory=list)  # base64, piece by piece
     finish_reasons: set[str] = field(default_factory=set)
     usage: dict[str, Any] = field(default_factory=dict)
@@ -44,6 +48,7 @@ class Completion:
         if not isinstance(chunk, dict) or chunk.get("error") or chunk.get("object") == "error":
             raise Reported(chunk)
         self.model = chunk.get("model") or self.model
+        self.fingerprint = chunk.get("system_fingerprint") or self.fingerprint
         self.usage = chunk.get("usage") or self.usage
         # Every choice is read, since vLLM-Omni puts the speech in a second one.
         for choice in chunk.get("choices") or ():
@@ -59,6 +64,9 @@ class Completion:
             self.speech += filter(None, (content if spoken else "", audio.get("data")))
             self.transcript += audio.get("transcript") or ""
             self.reasoned |= bool(message.get("reasoning_content") or message.get("reasoning"))
+            calls = [call.get("function") or {} for call in message.get("tool_calls") or ()]
+            calls += filter(None, [message.get("function_call")])
+            self.tools += [call.get("name") or "" for call in calls]
             if choice.get("finish_reason"):
                 self.finish_reasons.add(str(choice["finish_reason"]))
 
@@ -69,16 +77,16 @@ class Completion:
                 raise Fault("unfit", "its content filter withheld the answer")
             if _BROKE_OFF.search(reason):
                 raise Fault("passing", f"the answer broke off, with the finish reason {reason!r}")
+        if self.tools or self.finish_reasons & {"tool_calls", "function_call"}:
+            raise tool_called(next(iter(self.tools), None))
         if not (self.has_output or self.finish_reasons or self.reasoned):
             raise Fault("passing", "it sent an empty answer with no finish reason")
-        if not self.has_output and self.finish_reasons & {"tool_calls", "function_call"}:
-            raise Fault("unfit", "it called a tool in place of answering")
         return Answer(
             text=(self.transcript or self.content).strip(),
             audio=_clip(self.speech),
             prompt_tokens=int(self.usage.get("prompt_tokens") or 0),
             completion_tokens=int(self.usage.get("completion_tokens") or 0),
-            cut_short="length" in self.finish_reasons,
+            cut_short=any(reason.lower() in ("length", "max_tokens") for reason in self.finish_reasons),
             only_reasoning=self.reasoned and not self.has_output,
             latency=self.latency,
         )

@@ -39,14 +39,22 @@ class Dialect:
     needs_audio: bool = False
     takes_temperature: bool = True
     takes_seed: bool = True
+    steady_fingerprint: bool = True  # OpenAI's `system_fingerprint` differs between the machines of one model
 
 
 DIALECTS = {
     dialect.name: dialect
     for dialect in (
         Dialect("generic"),
-        Dialect("openai", limit_field="max_completion_tokens", speech_allowance=SPEECH_ALLOWANCE),
-        Dialect("openrouter", speech_allowance=SPEECH_ALLOWANCE, streams_speech=True),
+        Dialect(
+            "openai",
+            limit_field="max_completion_tokens",
+            speech_allowance=SPEECH_ALLOWANCE,
+            steady_fingerprint=False,
+        ),
+        Dialect(
+            "openrouter", speech_allowance=SPEECH_ALLOWANCE, streams_speech=True, steady_fingerprint=False
+        ),
         Dialect("gemini", takes_seed=False),
         Dialect("vllm", can_speak=False),
         Dialect("llama.cpp", can_speak=False),

@@ -65,6 +65,11 @@ class Fault(Exception):
     wait: float | None = None  # seconds, where the server asked for them
 
 
+def tool_called(name: str | None) -> Fault:
+    """Whatever was said beside the call only holds the line: the reply would follow the tool's result."""
+    return Fault("unfit", f"it called a tool{f' ({name})' if name else ''} in place of answering")
+
+
 @dataclass(eq=False)
 class Reported(Exception):
     """An error that came in place of an answer, after the server had taken the request."""
@@ -76,8 +81,8 @@ def fault_of(error: Exception, *, dashscope: bool = False) -> Fault:
     # Mostly by name: each SDK has classes of its own, and their HTTP library differs between versions.
     cause: Any = error.__cause__ if type(error).__name__.startswith("API") and error.__cause__ else error
     name = type(cause).__name__
-    if isinstance(error, Fault):
-        return error
+    if isinstance(cause, Fault):
+        return cause
     if isinstance(error, Reported):
         return _reported(error.body, dashscope)
     if status := getattr(getattr(error, "response", None), "status_code", None):

@@ -28,6 +28,8 @@ class SeededSampling(transformers.LogitsProcessor):
         self._generators: list[Any] = []
 
     def __call__(self, input_ids: Any, scores: Any) -> Any:
+        # The largest is NaN if any is, and minus infinity only if all are.
+        _check_finite(scores.amax(dim=-1), "logits are")
         self._generators = self._generators or [
             torch.Generator(scores.device).manual_seed(request.seed % _SEEDS) for request in self._requests
         ]
@@ -64,9 +66,17 @@ def speak(model: Any, tokenizer: Any, inputs: Any, request: Request, voice: str 
         torch.manual_seed(request.seed % _SEEDS)
         # Speech is the default of a model with a talker; the switch's name differs between versions.
         sequences, wave = model.generate(**_placed(inputs, model), **options)
-    samples = (wave[0] if isinstance(wave, list) else wave).reshape(-1).float().cpu().numpy()
+    wave = wave[0] if isinstance(wave, list) else wave
+    _check_finite(wave, "speech is")
+    samples = wave.reshape(-1).float().cpu().numpy()
     (words,) = _answers(tokenizer, inputs, sequences, settings["eos_token_id"])
     return replace(words, audio=Clip(pcm_wav(samples, OMNI_RATE)))
+
+
+def _check_finite(values: Any, what: str) -> None:
+    """Greedy search would take NaN for the first token of the vocabulary, and write `!!!!`."""
+    if not values.isfinite().all():
+        raise ValueError(f"its {what} not finite; its weights are damaged, or overflow at this precision")
 
 
 def _placed(inputs: Any, model: Any) -> dict[str, Any]:

@@ -2,7 +2,6 @@
 
 from __future__ import annotations
 
-import os
 from collections.abc import Iterator
 from contextlib import contextmanager
 from types import SimpleNamespace
@@ -44,16 +43,13 @@ def tokenizer_of(processor: Any) -> Any:
 
 def load_model(checkpoint: Checkpoint, trust_remote_code: bool, *, speech: bool, dtype: Any = None) -> Any:
     """Without `speech`, an Omni model is its thinker alone. `dtype` is by default the device's fastest."""
-    device = str(devices.device())
-    # One process may spread a large model over every GPU; under `accelerate launch` each has its own.
-    spread = device.startswith("cuda") and "LOCAL_RANK" not in os.environ
     with _loading(checkpoint):
         model, report = _loader(checkpoint, speech).from_pretrained(
             checkpoint.source,
             revision=checkpoint.commit,
             trust_remote_code=trust_remote_code,
             dtype=dtype or devices.dtype(),
-            device_map="auto" if spread else {"": device},
+            device_map="auto" if devices.has_every_gpu() else {"": devices.device()},
             output_loading_info=True,
         )
         if speech and checkpoint.omni == QWEN2_5_OMNI:

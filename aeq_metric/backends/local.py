@@ -33,6 +33,9 @@ class LocalModel:
     def revision(self) -> str:
         return self._checkpoint.revision()
 
+    def self_report(self) -> dict[str, Any] | None:
+        return None
+
     def answer(self, requests: Iterable[Request]) -> Iterator[tuple[int, Answer | Failure]]:
         numbered = enumerate(requests)
         while drawn := list(islice(numbered, self._connection.batch_size)):

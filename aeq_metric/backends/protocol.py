@@ -38,6 +38,7 @@ class Answer:
     only_reasoning: bool = False  # the server took all that was written for reasoning
     seconds: float | None = None  # billed, where a session is paid for by its length
     latency: Latency | None = field(default=None, compare=False)
+    served_by: str = field(default="", compare=False)  # what the answer itself says of its model
 
     @property
     def usage(self) -> SystemUsage | None:
@@ -84,6 +85,9 @@ class ChatModel(Protocol):
     @property
     def revision(self) -> str:
         """What tells it from another model of that name: a commit, a hash of the weights, or a server."""
+
+    def self_report(self) -> dict[str, Any] | None:
+        """What its server says of it now, at no cost. None where there is no server, or it does not say."""
 
     def answer(self, requests: Iterable[Request]) -> Iterator[tuple[int, Answer | Failure]]:
         """Each request's position and outcome, as they finish. Requests are drawn as they are needed.

@@ -39,6 +39,9 @@ class RemoteModel(ABC):
         # Whatever else shapes its replies, to be saved with them.
         self.own_settings: dict[str, Any] = {"extra_body": connection.extra_body} if options else {}
 
+    def self_report(self) -> dict[str, Any] | None:
+        return None
+
     def answer(self, requests: Iterable[Request]) -> Iterator[tuple[int, Answer | Failure]]:
         stop = threading.Event()
 
@@ -97,6 +100,9 @@ def _merged(ours: Mapping[str, Any], theirs: Mapping[str, Any]) -> dict[str, Any
     nested = {
         key: _merged(ours[key], value)
         for key, value in theirs.items()
-        if isinstance(value, dict) and isinstance(ours.get(key), dict)
+        if isinstance(value, dict)
+        and isinstance(ours.get(key), dict)
+        # An object of another type has other fields, as G.711 has no rate.
+        and value.get("type") in (None, ours[key].get("type"))
     }
     return {**ours, **theirs, **nested}

@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import json
 import os
 import threading
 import warnings
@@ -18,11 +19,15 @@ from .conversation import clips_in, text_of
 from .dialects import Dialect, body_of, dialect_for, mended
 from .endpoint import Endpoint
 from .faults import TEXT_ONLY, Fault, fault_of
+from .limits import cap_body
+from .model_list import entry_for
 from .protocol import Answer, Connection, Message, Request
 from .remote import RemoteModel
 
 # An address that takes no connection in this long is wrong or down, and is not waited for like an answer.
 CONNECT_SECONDS = 15.0
+# For the list of models, without which all else still works.
+LIST_SECONDS = 10.0
 
 _stopwatch: ContextVar[Stopwatch] = ContextVar("stopwatch")
 
@@ -46,6 +51,7 @@ class ServedModel(RemoteModel):
             )
         if self.hears is False and clips_in(request.messages):
             raise InputError(f"{self.name} is text-only, so it cannot be given audio")
+        _ = self._completions  # a slow import, which must not count against a request's deadline
 
     @cached_property
     def _client(self) -> Any:
@@ -54,8 +60,27 @@ class ServedModel(RemoteModel):
 
         return self._endpoint.openai_client(
             timeout=openai.Timeout(None, connect=CONNECT_SECONDS),
-            http_client=openai.DefaultAsyncHttpxClient(event_hooks={"request": [_time_from_sending]}),
-        ).chat.completions.with_streaming_response
+            http_client=openai.DefaultAsyncHttpxClient(
+                event_hooks={"request": [_time_from_sending], "response": [cap_body]}
+            ),
+        )
+
+    @cached_property
+    def _completions(self) -> Any:
+        return self._client.chat.completions.with_streaming_response
+
+    def self_report(self) -> dict[str, Any] | None:
+        models = self._client.models.with_streaming_response
+
+        async def listed() -> dict[str, Any]:
+            _stopwatch.set(Stopwatch())
+            async with models.list() as response:
+                return entry_for(self._model, json.loads(await response.read())["data"], response.headers)
+
+        try:
+            return self._awaited(listed(), min(LIST_SECONDS, self._connection.timeout))
+        except Fault:
+            return None
 
     def _attempt(self, request: Request) -> Answer:
         tried = set()
@@ -70,7 +95,8 @@ class ServedModel(RemoteModel):
                 self._mend(fault.reason)
         if self.hears is None and clips_in(request.messages) and _may_drop_audio(completion):
             self._check_hearing(request, answer)
-        return answer
+        fingerprint = completion.fingerprint if dialect.steady_fingerprint else ""
+        return replace(answer, served_by=f"{completion.model} {fingerprint}".strip())
 
     def _completed(self, dialect: Dialect, request: Request) -> tuple[Completion, Answer]:
         body = self._with_extras(body_of(dialect, self._model, request, self._connection.voice))
@@ -83,7 +109,7 @@ class ServedModel(RemoteModel):
     async def _sent(self, body: dict[str, Any]) -> Completion:
         _stopwatch.set(watch := Stopwatch())
         # As `extra_body` it goes out as it is. The client's walk over typed arguments costs milliseconds a call.
-        async with self._client.create(model=body["model"], messages=[], extra_body=body) as response:
+        async with self._completions.create(model=body["model"], messages=[], extra_body=body) as response:
             if "event-stream" in response.headers.get("content-type", ""):
                 return await read_stream(response.iter_lines(), watch, speech="audio" in body)
             return read_whole(await response.read(), watch.latency())

@@ -20,7 +20,7 @@ from ..listening.hearing import Hearing
 from ..replies import Reply
 from ..runtime.cache import Cache
 from ..runtime.measures import Latency, Measures, Stopwatch
-from .chat import conversation, usable
+from .chat import conversation, usable, weights_of
 from .piper import DEFAULT_VOICE, Piper
 from .protocol import Answered, Sampling, Turn
 
@@ -53,6 +53,7 @@ class Cascade:
             "speak": self._piper is not None,
             "voice": self._piper.name if self._piper else None,
             **self._model.own_settings,
+            **weights_of(self._model),
         }
 
     def check(self, instances: Sequence[Instance]) -> None:

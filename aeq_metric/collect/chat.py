@@ -12,8 +12,11 @@ from aeq_bench_dataset.files.audio import SPEECH_RATE, Clip
 from aeq_bench_dataset.instance import Instance
 
 from ..backends import connect, sockets
-from ..backends.protocol import Answer, Connection, Failure, Message, Request
+from ..backends.faults import tool_called
+from ..backends.model_list import weights_in
+from ..backends.protocol import Answer, ChatModel, Connection, Failure, Message, Request
 from ..replies import Reply
+from ..replies.cleaning.tool_calls import ends_in_tool_call
 from ..runtime.english import counted
 from ..runtime.measures import Measures
 from .protocol import Answered, Sampling, Turn
@@ -38,6 +41,7 @@ class ChatSystem:
             "speak": self._speak,
             "voice": self._voice,
             **self._model.own_settings,
+            **weights_of(self._model),
         }
 
     def check(self, instances: Sequence[Instance]) -> None:
@@ -83,6 +87,12 @@ class ChatSystem:
         return Request(messages, sampling.temperature, turn.seed, sampling.max_tokens, self._speak)
 
 
+def weights_of(model: ChatModel) -> dict[str, str]:
+    """As a run's setting, where the server says which weights it has."""
+    weights = weights_in(model.self_report() or {})
+    return {"weights": weights} if weights else {}
+
+
 def conversation(instructions: Sequence[str], turns: Sequence[Message]) -> tuple[Message, ...]:
     """One system message first, then roles that alternate, since chat templates refuse anything else."""
     told = (*filter(None, instructions), *(part for m in turns if m.role == "system" for part in m.parts))
@@ -93,7 +103,11 @@ def conversation(instructions: Sequence[str], turns: Sequence[Message]) -> tuple
 
 def usable(answer: Answer | Failure) -> Answer | Failure:
     """A model that never got to its reply has not given an empty one."""
-    if isinstance(answer, Failure) or answer.text or answer.audio:
+    if isinstance(answer, Failure):
+        return answer
+    if ends_in_tool_call(answer.text):
+        return Failure(tool_called(None).reason)
+    if answer.text or answer.audio:
         return answer
     remedy = "turn thinking off with --extra-body"
     if answer.cut_short:

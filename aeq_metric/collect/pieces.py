@@ -9,6 +9,8 @@ import numpy as np
 
 from aeq_bench_dataset.errors import InputError
 from aeq_bench_dataset.files.audio import Clip
+from aeq_bench_dataset.files.columns import MAX_CHARACTERS
+from aeq_bench_dataset.files.decoding import check_length
 
 from ..replies import Reply
 from ..runtime.measures import Stopwatch
@@ -21,6 +23,7 @@ class Pieces:
         self._watch = watch
         self._text = ""
         self._clips: list[Clip] = []
+        self._seconds = 0.0
 
     def add(self, piece: Any) -> None:
         text, audio = _parts_of(piece)
@@ -29,9 +32,13 @@ class Pieces:
         if text.strip() or audio is not None:
             self._watch.output()
         self._text += text
+        if len(self._text) > MAX_CHARACTERS:
+            raise InputError(f"it runs over the limit of {MAX_CHARACTERS:,} characters")
         if audio is not None:
             # Read at once, since a generator may fill the same buffer or file again.
             self._clips.append(Clip(Clip.of(audio).read()))
+            self._seconds += self._clips[-1].seconds
+            check_length(self._seconds)
 
     def reply(self) -> Reply:
         if len(self._clips) < 2:

@@ -97,3 +97,4 @@ class Usage:
     completion_tokens: int = 0
     new_calls: int = 0
     new_audio_seconds: float = 0.0
+    reused_verdicts: int = 0  # taken from the cache

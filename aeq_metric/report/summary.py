@@ -78,7 +78,8 @@ def show_failures(reasons: Mapping[str, int]) -> None:
 def usage_line(used: Usage) -> str:
     return (
         f"Judge: {counted(used.calls, 'call')} ({used.new_calls:,} new), {used.audio_seconds:,.0f} s of audio, "
-        f"{used.prompt_tokens:,} prompt and {used.completion_tokens:,} completion tokens"
+        f"{used.prompt_tokens:,} prompt and {used.completion_tokens:,} completion tokens; "
+        f"{counted(used.reused_verdicts, 'verdict')} reused from the cache"
     )
 
 

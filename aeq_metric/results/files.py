@@ -63,7 +63,7 @@ def item_json(item: Item, audio: str | None = None) -> dict[str, Any]:
 def summary_json(summary: Summary) -> dict[str, Any]:
     row = asdict(summary)
     if row["usage"]:
-        # What one run happened to find in the cache is no part of the result.
+        # `reused_verdicts` says what came from the cache.
         del row["usage"]["new_calls"], row["usage"]["new_audio_seconds"]
     return {"format": summary.format, "name": summary.name, "signature": row["signature"], **row}
 

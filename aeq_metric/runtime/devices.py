@@ -35,6 +35,12 @@ def device() -> str:
     return "mps" if torch.backends.mps.is_available() else "cpu"
 
 
+def has_every_gpu() -> bool:
+    """Whether a large model may be spread: not where `AEQ_DEVICE` or a launcher gave this process one GPU."""
+    given_one = ":" in os.environ.get("AEQ_DEVICE", "") or "LOCAL_RANK" in os.environ
+    return device().startswith("cuda") and not given_one
+
+
 def dtype() -> torch.dtype:
     """The fastest float that `device()` has in hardware. Emulated bfloat16 is many times slower."""
     import torch
@@ -42,8 +48,8 @@ def dtype() -> torch.dtype:
     kind = device().partition(":")[0]
     if kind == "cuda":
         return torch.bfloat16 if torch.cuda.is_bf16_supported(including_emulation=False) else torch.float16
-    if kind == "mps":
-        return torch.float16
+    if kind == "mps":  # every macOS on which this torch has MPS
+        return torch.bfloat16
     has_bfloat16 = getattr(torch.cpu, "_is_avx512_bf16_supported", lambda: False)
     return torch.bfloat16 if has_bfloat16() else torch.float32
 

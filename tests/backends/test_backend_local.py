@@ -4,6 +4,7 @@ import json
 import shutil
 import subprocess
 import sys
+from unittest.mock import Mock
 
 import numpy as np
 import pytest
@@ -14,7 +15,7 @@ from typer.testing import CliRunner
 
 from aeq_bench_dataset.errors import InputError
 from aeq_bench_dataset.files.audio import Clip
-from aeq_metric.backends import connect, generation
+from aeq_metric.backends import connect, generation, loading
 from aeq_metric.backends.conversation import QWEN_SPEAKING_PROMPT
 from aeq_metric.backends.protocol import Answer, Connection, Failure, Message, Request
 from aeq_metric.commands import app
@@ -351,3 +352,28 @@ def test_a_folder_that_lacks_a_file_says_so(file, message, copy_of):
 def test_a_path_that_is_not_there_is_not_taken_for_a_hub_id(tmp_path):
     with pytest.raises(InputError, match="no model folder"):
         connect(f"hf:{tmp_path / 'absent'}", Connection())
+
+
+def test_logits_that_are_not_finite_fail_their_request_and_are_no_reply(copy_of):
+    folder = copy_of("qwen2_audio")
+    weights = load_file(folder / "model.safetensors")
+    for name in weights:
+        if "audio_tower" in name:
+            weights[name].fill_(torch.nan)
+    save_file(weights, folder / "model.safetensors", {"format": "pt"})
+    heard, read = ask(folder, [request("Hi", clip(hum(200))), request("Hi")])
+    assert ("not finite" in heard.reason, type(read)) == (True, Answer)
+
+
+@pytest.mark.parametrize(
+    ("chosen", "placed"), [("cuda:1", {"": "cuda:1"}), ("cuda", "auto"), ("mps", {"": "mps"})]
+)
+def test_a_model_goes_to_the_device_that_was_named(chosen, placed, monkeypatch):
+    loader = Mock(**{"from_pretrained.return_value": (Mock(), {"missing_keys": []})})
+    monkeypatch.setenv("AEQ_DEVICE", chosen)
+    monkeypatch.delenv("LOCAL_RANK", raising=False)
+    monkeypatch.setattr(torch.cuda, "is_bf16_supported", lambda **_: True)
+    monkeypatch.setattr(loading, "_loader", lambda *_: loader)
+    loading.load_model(Mock(), False, speech=False)
+    given = loader.from_pretrained.call_args.kwargs
+    assert (given["device_map"], given["dtype"]) == (placed, torch.bfloat16)

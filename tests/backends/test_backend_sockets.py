@@ -1,15 +1,17 @@
 """`realtime:`, `live:` and `gemini-live:` through `aeq run`, against loopback servers."""
 
+import io
 import json
 
 import numpy as np
 import pytest
+import soundfile
 from collecting import HERTZ, HISTORY, SECONDS, collect
-from fake_servers import MODEL, SPEECH, WORDS
+from fake_servers import MODEL, SPEECH, WORDS, b64
 from fake_sockets import GeminiLive, Live, Realtime, RealtimeBeta
 
 from aeq_bench_dataset.files.audio import Clip
-from aeq_metric.backends import retries
+from aeq_metric.backends import limits, retries
 from aeq_metric.backends.sockets.duplex import PATIENCE_SECONDS, Heard
 
 KEY = "sk-test-5f2c9a7e1b"
@@ -224,3 +226,150 @@ def test_a_sound_made_while_listening_does_not_end_a_live_reply_or_count_as_its_
     assert (heard.is_over(14), heard.is_over(10 + PATIENCE_SECONDS)) == (False, True)
     heard.audio(SOUND, 14)
     assert (heard.latency().first, heard.is_over(16.6)) == (4.0, True)
+
+
+def test_a_greeting_that_ended_before_the_user_did_is_no_part_of_a_live_reply():
+    heard = Heard(quiet=2, limit=60)
+    heard.words("Hello!", 5)
+    heard.audio(SOUND, 5)
+    heard.user_finished(10, silence=1)
+    assert (heard.text, heard.speech()) == ("", b"")
+    # It begins in the silence at the clip's end.
+    for words, now in (("Oh no.", 9.1), (" Again?", 10.2)):
+        heard.words(words, now)
+        heard.audio(SOUND, now)
+    assert (heard.text, 1.2 < len(heard.speech()) / 48_000 < 1.6) == ("Oh no. Again?", True)
+
+
+def test_a_live_reply_waits_for_a_delegation_that_the_server_answers():
+    heard = Heard(quiet=2, limit=60)
+    heard.user_finished(10)
+    heard.audio(SOUND, 10.5)
+    heard.delegated()
+    assert (heard.is_over(40), heard.is_over(70), heard.on_hold) == (False, True, True)
+    heard.result_came(40)
+    assert (heard.is_over(45), heard.on_hold) == (False, True)
+    heard.audio(SOUND, 45)
+    assert (heard.is_over(48), heard.on_hold) == (True, False)
+
+
+def rewriting(kind, rewrite):
+    """A server that sends `rewrite(event)`, a list of events, in place of each."""
+
+    class Rewritten(kind):
+        def converse(self, socket, send, *rest):
+            def rewritten(**event):
+                for one in rewrite(event):
+                    socket.send(json.dumps(one))
+
+            super().converse(socket, rewritten, *rest)
+
+    return Rewritten()
+
+
+def after(kind, *more):
+    return lambda event: [event, *more] if event["type"] == kind else [event]
+
+
+CALL = {"type": "function_call", "name": "look"}
+DELEGATION = {"type": "session.delegation.created", "delegation": {"target": "client"}}
+DONE = {"type": "response.done", "response": {"status": "completed"}}
+
+
+@pytest.mark.parametrize(
+    ("kind", "rewrite", "cause"),
+    [
+        (
+            Realtime,
+            lambda e: [
+                {**DONE, "response": {"status": "completed", "output": [CALL]}} if "response" in e else e
+            ],
+            "called a tool (look)",
+        ),
+        (Live, after("session.output_transcript.delta", DELEGATION), "delegated the question"),
+        (Realtime, lambda e: [e] * (99 if "delta" in e else 1), "over the limit"),
+        (GeminiLive, lambda e: [e] * (99 if "modelTurn" in str(e) else 1), "over the limit"),
+    ],
+)
+def test_a_holding_phrase_or_a_flood_is_a_failure_that_names_its_cause(
+    kind, rewrite, cause, tmp_path, monkeypatch
+):
+    monkeypatch.setattr(limits, "MOST_BYTES", 2**19)
+    with rewriting(kind, rewrite) as server:
+        ran, rows = collect(tmp_path, SPECS[kind], server=server)
+    assert (ran.status, rows, cause in ran.err, len(server.sessions)) == (1, [], True, 1), ran.err
+
+
+def test_a_realtime_greeting_is_not_taken_for_the_reply(tmp_path):
+    hello = {"type": "response.output_audio_transcript.delta", "delta": "Hello!"}
+    with rewriting(
+        Realtime, lambda e: [hello, e, hello, DONE] if e["type"] == "session.updated" else [e]
+    ) as server:
+        _, (row,) = collect(tmp_path, SPECS[Realtime], server=server)
+    assert row["text"] == WORDS
+
+
+def pitch(samples, rate):
+    return np.abs(np.fft.rfft(samples, rate)).argmax()
+
+
+@pytest.mark.parametrize(
+    ("kind", "session", "law"),
+    [
+        (
+            Realtime,
+            {"audio": {side: {"format": {"type": "audio/pcmu"}} for side in ("input", "output")}},
+            "ULAW",
+        ),
+        (RealtimeBeta, {"input_audio_format": "g711_alaw", "output_audio_format": "g711_alaw"}, "ALAW"),
+        (Live, {"audio": {"format": {"type": "audio/pcmu", "rate": 8_000}}}, "ULAW"),
+    ],
+)
+def test_audio_goes_both_ways_in_the_format_that_the_server_confirms(kind, session, law, tmp_path):
+    layout = {"samplerate": 8_000, "subtype": law, "format": "RAW"}
+    soundfile.write(speech := io.BytesIO(), SPEECH[::3], **layout)
+
+    def rewrite(event):
+        if event["type"] in ("session.updated", "session.started"):
+            return [{**event, "session": session}]
+        if event["type"].endswith("transcript.delta"):
+            return [
+                event,
+                {
+                    "type": event["type"]
+                    .replace("audio_transcript", "transcript")
+                    .replace("transcript", "audio"),
+                    "delta": b64(speech.getvalue()),
+                },
+            ]
+        return [] if event["type"].endswith("audio.delta") else [event]
+
+    with rewriting(kind, rewrite) as server:
+        server.silence = b"\xff"
+        ran, (row,) = collect(tmp_path, SPECS[kind], server=server)
+    samples, rate = Clip(tmp_path / "run" / row["audio"]).decode()
+    assert (ran.status, rate) == (0, 8_000)
+    assert np.allclose(samples, SPEECH[::3] / 2**15, atol=0.01)
+    assert pitch(*soundfile.read(io.BytesIO(server.sessions[0]["pcm"]), channels=1, **layout)) == HERTZ
+
+
+def test_a_format_that_cannot_be_decoded_stops_the_run(tmp_path):
+    opus = {"type": "session.updated", "session": {"output_audio_format": "opus"}}
+    with rewriting(RealtimeBeta, lambda e: [opus if e["type"] == opus["type"] else e]) as server:
+        ran, rows = collect(tmp_path, SPECS[RealtimeBeta], server=server)
+    assert (ran.status, rows, "'opus'" in ran.err) == (2, [], True)
+
+
+@pytest.mark.parametrize(("output", "setting"), [("pcm24", ""), ("pcm", ",dialect=dashscope")])
+def test_dashscope_hears_16_khz_and_speaks_24(output, setting, tmp_path):
+    session = {"input_audio_format": "pcm16", "output_audio_format": output}
+    with rewriting(RealtimeBeta, lambda e: [{**e, "session": session} if "session" in e else e]) as server:
+        _, (row,) = collect(tmp_path, SPECS[RealtimeBeta] + setting, server=server)
+    assert pitch(np.frombuffer(server.sessions[0]["pcm"], "<i2"), 16_000) == HERTZ
+    assert Clip(tmp_path / "run" / row["audio"]).decode()[1] == 24_000
+
+
+def test_a_gemini_model_that_must_speak_is_asked_for_text_only_once(tmp_path):
+    with GeminiLive(faults=[(1007, "Cannot extract voices from a non-audio request.")] * 9) as server:
+        ran, _ = run(tmp_path, server, "--no-speak", "--concurrency", 1, count=3)
+    assert (ran.status, "leave out --no-speak" in ran.err, len(server.sessions)) == (2, True, 1)

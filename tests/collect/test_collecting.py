@@ -9,14 +9,14 @@ import pytest
 import systems
 from collecting import HISTORY, collect
 from command_line import aeq, read_lines, write_lines
-from fake_servers import MODEL, VOICE, WORDS, DashScope, Gemini, OpenAI, Refusal, Vllm, VllmOmni
+from fake_servers import MODEL, VOICE, WORDS, DashScope, Flood, Gemini, OpenAI, Refusal, Vllm, VllmOmni
 from scripted_judge import ScriptedJudge
 
 import aeq_metric
 from aeq_bench_dataset.files.audio import Clip
 from aeq_bench_dataset.sources import open_data
 from aeq_metric import results
-from aeq_metric.backends import connect, retries
+from aeq_metric.backends import connect, limits, retries
 from aeq_metric.backends.dialects import DIALECTS, body_of, dialect_for
 from aeq_metric.backends.protocol import Connection, Message, Request
 from aeq_metric.replies import read_replies
@@ -61,7 +61,13 @@ def test_a_plain_function_still_gets_one_call_at_a_time(tmp_path):
 
 @pytest.mark.parametrize(
     ("name", "cause"),
-    [("breaks_off", "the pipeline died"), ("hangs", "--timeout 0.1"), ("bare_samples", "sampling_rate")],
+    [
+        ("breaks_off", "the pipeline died"),
+        ("hangs", "--timeout 0.1"),
+        ("bare_samples", "sampling_rate"),
+        ("never_stops", "over the limit"),
+        ("hums_for_ever", "over the limit"),
+    ],
 )
 def test_a_stream_that_does_not_end_well_is_a_failure(name, cause, tmp_path):
     ran, rows = collect(tmp_path, f"python:systems:{name}", "--timeout", 0.1)
@@ -77,10 +83,20 @@ def test_a_stream_that_does_not_end_well_is_a_failure(name, cause, tmp_path):
         (choice("stop", content=None, reasoning_content="Oh no."), "reasoning_content"),
         (choice("length", content="", reasoning="The user"), "used up --max-tokens"),
         (choice("tool_calls", content=None), "called a tool"),
+        (choice("stop", content="One moment.", tool_calls=[{"function": {"name": "look"}}]), "a tool (look)"),
+        (choice("stop", content="One moment.", function_call={"name": "look"}), "a tool (look)"),
+        (choice("stop", content='One moment. <tool_call>{"name": "look"}</tool_call>'), "called a tool"),
+        (Flood(200, "application/json", b"a"), "over the limit"),
+        (Flood(500, "application/json", b"a"), "over the limit"),
+        (
+            Flood(200, "text/event-stream", b'data: {"choices": [{"delta": {"content": "a"}}]}\n\n'),
+            "over the limit",
+        ),
         ("trickle", "timed out"),
     ],
 )
-def test_what_only_looks_like_a_reply_is_a_failure_to_resume(fault, cause, tmp_path):
+def test_what_only_looks_like_a_reply_is_a_failure_to_resume(fault, cause, tmp_path, monkeypatch):
+    monkeypatch.setattr(limits, "MOST_BYTES", 2**17)
     with Vllm(faults=[fault]) as server:
         timeout = 0.5 if fault == "trickle" else 60
         ran, rows = collect(tmp_path, SPEC, "--retries", 0, "--timeout", timeout, server=server)

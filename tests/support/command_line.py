@@ -53,11 +53,13 @@ def read_lines(path):
 
 
 def files_of(folder):
-    """Every visible file's bytes, to compare two folders or one with itself. No two runs wait alike."""
+    """Every visible file's bytes, to compare two folders or one with itself. No two runs wait or reuse alike."""
     found = (path for path in folder.rglob("*") if path.is_file() and not path.name.startswith("."))
     return {path.relative_to(folder).as_posix(): untimed(path) for path in found}
 
 
 def untimed(path):
     content = path.read_bytes()
+    if path.name == "summary.json":
+        return re.sub(rb'"reused_verdicts": \d+', b"", content)
     return re.sub(rb'"latency": \{[^}]*\}, ', b"", content) if path.name == "replies.jsonl" else content

@@ -28,6 +28,15 @@ class Refusal(Exception):
     headers: dict = field(default_factory=dict)
 
 
+@dataclass
+class Flood:
+    """A body that repeats `piece` for ever."""
+
+    status: int
+    kind: str
+    piece: bytes
+
+
 def wav(samples):
     buffer = io.BytesIO()
     soundfile.write(buffer, samples, RATE, "PCM_16", format="WAV")
@@ -70,11 +79,13 @@ class Server:
     """A context manager. `reply(body)` gives the words; `faults` befall the next requests, one each.
 
     A fault is a `Refusal`, "stall", "drop", "html", "cut" (mid-body), "cut cleanly", "error event",
-    "trickle" (white space for ever), or a status with the JSON to send.
+    "trickle" (white space for ever), a `Flood`, or a status with the JSON to send.
+    `listed()` gives its entry in the list of models, and `fingerprint` goes with each whole answer.
     """
 
     dialect = None
     can_speak = False
+    listed = fingerprint = None
 
     def __init__(self, reply=lambda body: WORDS, *, key=None, hears=True, faults=()):
         self.reply, self.key, self.hears, self.faults = reply, key, hears, deque(faults)
@@ -283,6 +294,13 @@ class _Handler(BaseHTTPRequestHandler):
     protocol_version = "HTTP/1.1"
     disable_nagle_algorithm = True
 
+    def do_GET(self):
+        listed = self.server.owner.listed
+        found = listed and self.path == "/v1/models"
+        self._send(
+            200 if found else 404, "application/json", json.dumps({"data": [listed()]} if found else {})
+        )
+
     def do_POST(self):
         server = self.server.owner
         body = json.loads(self.rfile.read(int(self.headers["Content-Length"])))
@@ -310,6 +328,10 @@ class _Handler(BaseHTTPRequestHandler):
             self.wfile.write(b"HTTP/1.1 200 OK\r\nContent-Type: application/json\r\n\r\n")
             while not server.closing.wait(0.05):
                 self.wfile.write(b" ")
+        elif isinstance(fault, Flood):
+            self.wfile.write(f"HTTP/1.1 {fault.status} OK\r\nContent-Type: {fault.kind}\r\n\r\n".encode())
+            while not server.closing.is_set():
+                self.wfile.write(fault.piece * 1000)
         elif fault == "html":
             self._send(200, "text/html", "<html>Sign in</html>")
         else:
@@ -341,6 +363,7 @@ class _Handler(BaseHTTPRequestHandler):
             kind, text = "text/event-stream", "".join(f": ping\n\ndata: {event}\n\n" for event in events)
         else:
             whole = {"model": body["model"], "choices": server.choices(body, words), "usage": usage}
+            whole["system_fingerprint"] = server.fingerprint
             kind, text = "application/json", json.dumps(whole)
         self._send(200, kind, text, cut=fault == "cut")
 

@@ -126,6 +126,7 @@ class Live(Socket):
 
     path = "/v1/live/sessions"
     ours, theirs = live.ClientEvent, live.ServerEvent
+    silence = b"\0"
 
     def converse(self, socket, send, events, session, fault):
         resource = {"id": "s", "expires_at": 1, "model": MODEL, "status": "active"}
@@ -137,9 +138,9 @@ class Live(Socket):
             if event["type"] == "session.close":
                 return send(**closed, reason="close_requested")
             session["pcm"] += (frame := base64.b64decode(event["audio"]))
-            if any(frame):
+            if sound := frame.strip(self.silence):
                 session["user_end"] = time.monotonic()
-            if any(frame) or time.monotonic() < session["user_end"] + self.delay or fault == "mute":
+            if sound or time.monotonic() < session["user_end"] + self.delay or fault == "mute":
                 send(type="session.output_audio.delta", delta=b64(bytes(len(frame))))
             elif len(unsaid) == 3 and fault not in (None, "endless"):
                 if isinstance(fault, dict):

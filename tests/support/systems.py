@@ -87,3 +87,13 @@ def bare_samples(context, audio, sampling_rate):
 def remembering(context, audio, sampling_rate, history):
     heard.append(history)
     return "I see."
+
+
+def never_stops(context, audio, sampling_rate):
+    while True:
+        yield "And on. " * 100
+
+
+def hums_for_ever(context, audio, sampling_rate):
+    while True:
+        yield {"array": np.ones(400_000), "sampling_rate": 4_000}

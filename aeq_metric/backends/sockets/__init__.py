@@ -24,14 +24,18 @@ def connect(spec: str, connection: Connection) -> RemoteModel:
 
     connection.check()
     kind = spec.partition(":")[0]
-    if connection.dialect or connection.stream is False:
-        raise InputError(f"--dialect and --no-stream go with openai:MODEL, not with {kind}:MODEL")
+    if kind == "realtime":
+        endpoint, connection, _ = remote(spec, connection, OPENAI, ("dialect=NAME",))
+    if connection.dialect not in (None, kind == "realtime" and "dashscope") or connection.stream is False:
+        raise InputError(
+            "--dialect and --no-stream go with openai:MODEL; of the sockets, realtime: takes --dialect dashscope"
+        )
     if kind == "live":
         endpoint, _, settings = remote(spec, connection, OPENAI, ("quiet=SECONDS", "limit=SECONDS"))
         timing = {name: _seconds(name, settings[name]) for name in ("quiet", "limit") if name in settings}
         return LiveModel(endpoint, connection, **timing)
     if kind == "realtime":
-        return RealtimeModel(remote(spec, connection, OPENAI)[0], connection)
+        return RealtimeModel(endpoint, connection)
     return GeminiLiveModel(remote(spec, connection, GOOGLE)[0], connection)
 
 

@@ -14,12 +14,15 @@ from aeq_bench_dataset.files.audio import SPEECH_RATE, Clip, pcm_wav
 from ...runtime.measures import Latency, Stopwatch
 from ..conversation import instructions_and_turns
 from ..endpoint import Endpoint
-from ..faults import Fault, Reported, fault_of
+from ..faults import TEXT_ONLY, Fault, Reported, fault_of, tool_called
+from ..limits import check_size
 from ..pcm import PCM_RATE, clip_of, pcm_of, pieces
 from ..protocol import Answer, Connection, Message, Request
 from ..remote import RemoteModel
 
 APPEND_SECONDS = 1.0
+# The code with which the socket is closed on a request that the model does not take.
+INVALID = 1007
 
 
 class GeminiLiveModel(RemoteModel):
@@ -45,7 +48,13 @@ class GeminiLiveModel(RemoteModel):
         instructions, (*history, _) = instructions_and_turns(request.messages)
         config = self._config(request, instructions, bool(history))
         turns, pcm = [_content(turn) for turn in history], pcm_of(Clip.of(clip), SPEECH_RATE)
-        return self._awaited(self._converse(config, turns, pcm))
+        try:
+            return self._awaited(self._converse(config, turns, pcm))
+        except Fault as fault:
+            if fault.kind != "refused" or request.speak:
+                raise
+            remedy = "native-audio models always speak, so leave out --no-speak and score with --text-only"
+            raise Fault("fatal", fault.reason, remedy) from None
 
     def _config(self, request: Request, instructions: str, has_history: bool) -> Any:
         from google.genai import types
@@ -93,10 +102,13 @@ class GeminiLiveModel(RemoteModel):
     def _fault_of(self, error: Exception) -> Fault:
         from google.genai.errors import APIError
 
+        if not isinstance(error, APIError):
+            return fault_of(error)
         # The SDK gives the reason for which a socket was closed as the details of this.
-        return fault_of(
-            Reported(error.details or "a close of the socket") if isinstance(error, APIError) else error
-        )
+        fault = fault_of(Reported(error.details or "a close of the socket"))
+        if error.code == INVALID and fault.kind != "throttled" and fault.remedy in ("", TEXT_ONLY):
+            return Fault("refused", fault.reason, "check the model, --voice and --extra-body")
+        return fault
 
 
 def _content(turn: Message) -> dict[str, Any]:
@@ -116,7 +128,7 @@ async def _turn(session: Any, watch: Stopwatch) -> Answer:
     async for message in session.receive():
         usage = message.usage_metadata or usage
         if message.tool_call:
-            raise Fault("unfit", "it called a tool in place of answering")
+            raise tool_called(next((call.name for call in message.tool_call.function_calls or ()), None))
         if not (content := message.server_content):
             continue
         if content.interrupted:
@@ -130,6 +142,7 @@ async def _turn(session: Any, watch: Stopwatch) -> Answer:
             if blob := part.inline_data:
                 speech += blob.data or b""
                 rate = int(named[1]) if (named := re.search(r"rate=(\d+)", blob.mime_type or "")) else rate
+        check_size(len(speech) + len(transcript) + len(text))
         # The clock stops at the last output: the turn's end waits until the speech would have been played.
         if (len(speech), transcript, text) != before:
             watch.output()

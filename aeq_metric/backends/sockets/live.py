@@ -20,14 +20,16 @@ from ..faults import Fault
 from ..pcm import PCM_RATE, clip_of, pcm_of, pieces
 from ..protocol import Answer, Connection, Request
 from ..remote import RemoteModel
-from .duplex import Heard
+from .duplex import Heard, sound_in
 from .events import SOCKET_OPTIONS, Events
+from .formats import AudioFormat
 
 # Longer than a pause between sentences, and longer than any reply to one utterance should be.
 QUIET_SECONDS, LIMIT_SECONDS = 2.0, 60.0
 FRAME_SECONDS = 0.04
 # For `session.closed`, which brings the usage. The reply is whole without it.
 CLOSING_SECONDS = 2.0
+_DELEGATE = 'give it a `delegation` of type "responses" with --extra-body'
 
 
 class LiveModel(RemoteModel):
@@ -55,36 +57,43 @@ class LiveModel(RemoteModel):
             warnings.warn(f"{self.name} takes no temperature, so it samples at its own", stacklevel=1)
 
     def _attempt(self, request: Request) -> Answer:
-        *_, clip = request.messages[-1].parts
-        frames = pieces(pcm_of(Clip.of(clip), PCM_RATE), PCM_RATE, FRAME_SECONDS) or [bytes(2)]
+        clip = Clip.of(request.messages[-1].parts[-1])
         # The reply has a limit of its own, so --timeout is left for a session that does not start.
-        seconds = self._connection.timeout + len(frames) * FRAME_SECONDS + self._limit + CLOSING_SECONDS
-        return self._awaited(self._converse(request, frames), seconds)
+        seconds = self._connection.timeout + clip.seconds + self._limit + CLOSING_SECONDS
+        return self._awaited(self._converse(request, clip), seconds)
 
-    async def _converse(self, request: Request, frames: list[bytes]) -> Answer:
-        heard, billed = Heard(self._quiet, self._limit), None
+    async def _converse(self, request: Request, clip: Clip) -> Answer:
+        asked, billed = self._with_extras(self._session(request)), None
         async with self._client.connect(websocket_connection_options=SOCKET_OPTIONS) as connection:
             events = Events(connection)
-            await events.send("session.start", session=self._with_extras(self._session(request)))
-            await asyncio.wait_for(events.until("session.started"), self._connection.timeout)
-            listening = asyncio.create_task(_listen(events, heard))
+            await events.send("session.start", session=asked)
+            started = await asyncio.wait_for(events.until("session.started"), self._connection.timeout)
+            audio = _format_of(started.get("session") or {}, asked)
+            pcm = await asyncio.to_thread(pcm_of, clip, audio.rate)
+            heard = Heard(self._quiet, self._limit, audio.rate)
+            listening = asyncio.create_task(_listen(events, audio, heard))
             try:
-                await _play(events, frames, heard, listening)
+                await _play(events, pcm, audio, heard, listening)
                 if listening.done():
                     reason = listening.result()["reason"]
                     kind: Any = "unfit" if reason == "content" else "passing"
                     raise Fault(kind, f"the session was closed before the reply was over ({reason})")
-                speech, latency, cut_short = heard.speech(), heard.latency(), heard.cut_short
+                if heard.on_hold:
+                    raise Fault("unfit", "it delegated the question, and never gave the answer")
+                text, speech, latency, cut_short = (
+                    heard.text,
+                    heard.speech(),
+                    heard.latency(),
+                    heard.cut_short,
+                )
                 await events.send("session.close")
                 with suppress(Exception):
                     billed = float((await asyncio.wait_for(listening, CLOSING_SECONDS))["usage"]["seconds"])
             finally:
                 listening.cancel()
         if not speech:
-            raise Fault("unfit", "it gave no speech")
-        return Answer(
-            heard.text.strip(), clip_of(speech), cut_short=cut_short, seconds=billed, latency=latency
-        )
+            raise Fault("unfit", "it gave no speech in reply to the user")
+        return Answer(text, clip_of(speech, audio.rate), cut_short=cut_short, seconds=billed, latency=latency)
 
     def _session(self, request: Request) -> dict[str, Any]:
         instructions, (*history, _) = instructions_and_turns(request.messages)
@@ -101,23 +110,42 @@ class LiveModel(RemoteModel):
         )
 
 
-async def _play(events: Events, frames: list[bytes], heard: Heard, listening: asyncio.Task[Any]) -> None:
+def _format_of(*sessions: dict[str, Any]) -> AudioFormat:
+    """That of the first to state one. It holds in both directions."""
+    stated = ((session.get("audio") or {}).get("format") for session in sessions)
+    return AudioFormat.named(next(filter(None, stated), None))
+
+
+async def _play(
+    events: Events, pcm: bytes, audio: AudioFormat, heard: Heard, listening: asyncio.Task[Any]
+) -> None:
     """As a microphone would, each frame once it is over."""
-    due, silence = time.monotonic(), bytes(2 * round(FRAME_SECONDS * PCM_RATE))
+    frames = pieces(pcm, audio.rate, FRAME_SECONDS) or [bytes(2)]
+    silent_end = (len(pcm) // 2 - sound_in(pcm, audio.rate).stop) / audio.rate
+    due, silence = time.monotonic(), bytes(2 * round(FRAME_SECONDS * audio.rate))
     for number, frame in enumerate(chain(frames, repeat(silence)), 1):
-        due += len(frame) / 2 / PCM_RATE
+        due += len(frame) / 2 / audio.rate
         await asyncio.sleep(due - time.monotonic())
         if listening.done() or heard.is_over(time.monotonic()):
             return
         if number == len(frames):
-            heard.user_finished(time.monotonic())
-        await events.send("session.input_audio.append", audio=base64.b64encode(frame).decode())
+            heard.user_finished(time.monotonic(), silent_end)
+        await events.send("session.input_audio.append", audio=base64.b64encode(audio.encoded(frame)).decode())
 
 
-async def _listen(events: Events, heard: Heard) -> dict[str, Any]:
+async def _listen(events: Events, audio: AudioFormat, heard: Heard) -> dict[str, Any]:
     while (event := await events.next())["type"] != "session.closed":
         if event["type"] == "session.output_audio.delta":
-            heard.audio(base64.b64decode(event["delta"]), time.monotonic())
+            heard.audio(audio.decoded(base64.b64decode(event["delta"])), time.monotonic())
         elif event["type"] == "session.output_transcript.delta":
             heard.words(event["delta"], time.monotonic())
+        elif event["type"] == "session.delegation.created":
+            if (event.get("delegation") or {}).get("target") not in ("responses", "decisions"):
+                raise Fault("unfit", f"it delegated the question in place of answering; {_DELEGATE}")
+            heard.delegated()
+        elif event["type"] in ("response.event", "decision.event"):
+            if (kind := event["event"].get("type")) in ("response.failed", "response.incomplete", "error"):
+                raise Fault("passing", f"the model to which it delegated sent {kind}")
+            if kind in ("response.completed", "decision.completed"):
+                heard.result_came(time.monotonic())
     return event

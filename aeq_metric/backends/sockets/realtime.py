@@ -4,8 +4,10 @@ from __future__ import annotations
 
 import asyncio
 import base64
+import re
 import warnings
 from contextlib import suppress
+from dataclasses import replace
 from functools import cached_property
 from typing import Any
 
@@ -13,12 +15,14 @@ from aeq_bench_dataset.files.audio import Clip
 
 from ...runtime.measures import Stopwatch
 from ..conversation import instructions_and_turns
-from ..dialects import SPEECH_ALLOWANCE
-from ..faults import Fault, Reported
+from ..dialects import SPEECH_ALLOWANCE, dialect_for
+from ..endpoint import Endpoint
+from ..faults import Fault, Reported, fault_of, tool_called
 from ..pcm import PCM_RATE, clip_of, pcm_of, pieces
-from ..protocol import Answer, Message, Request
+from ..protocol import Answer, Connection, Message, Request
 from ..remote import RemoteModel
 from .events import SOCKET_OPTIONS, Events
+from .formats import AudioFormat
 
 # The protocol's bounds on a committed buffer and on `max_output_tokens`.
 SHORTEST_SECONDS, MOST_TOKENS = 0.1, 4096
@@ -26,6 +30,11 @@ SHORTEST_SECONDS, MOST_TOKENS = 0.1, 4096
 APPEND_SECONDS = 1.0
 # How long `session.updated` is waited for, so that the set-up is not timed. Some servers never send it.
 UPDATE_SECONDS = 2.0
+# Enough to read the events that have already arrived.
+ARRIVED_SECONDS = 0.005
+# DashScope hears PCM at this rate, also under the name that means 24 kHz to OpenAI.
+DASHSCOPE_INPUT_RATE = 16_000
+_DASHSCOPE_MODEL = re.compile(r"qwen[\w.-]*-realtime")
 # Each by its name in the released protocol, then in the beta that other servers copy.
 _AUDIO = ("response.output_audio.delta", "response.audio.delta")
 _TRANSCRIPT = ("response.output_audio_transcript.delta", "response.audio_transcript.delta")
@@ -33,34 +42,53 @@ _TEXT = ("response.output_text.delta", "response.text.delta")
 
 
 class RealtimeModel(RemoteModel):
+    def __init__(self, endpoint: Endpoint, connection: Connection) -> None:
+        super().__init__(endpoint, connection)
+        self._dashscope = dialect_for(connection.dialect, endpoint.host).name == "dashscope"
+        if self._dashscope:
+            self.own_settings["dialect"] = "dashscope"
+
     @cached_property
     def _client(self) -> Any:
         return self._endpoint.openai_client().realtime
 
     def _attempt(self, request: Request) -> Answer:
-        *_, clip = request.messages[-1].parts
-        pcm = pcm_of(Clip.of(clip), PCM_RATE).ljust(2 * round(SHORTEST_SECONDS * PCM_RATE), b"\0")
-        return self._awaited(self._converse(request, pcm))
+        return self._awaited(self._converse(request))
 
-    async def _converse(self, request: Request, pcm: bytes) -> Answer:
-        instructions, (*history, _) = instructions_and_turns(request.messages)
+    def _fault_of(self, error: Exception) -> Fault:
+        return fault_of(error, dashscope=self._dashscope)
+
+    async def _converse(self, request: Request) -> Answer:
+        instructions, (*history, user) = instructions_and_turns(request.messages)
         opening = self._client.connect(model=self._model, websocket_connection_options=SOCKET_OPTIONS)
         async with opening as connection:
             events = Events(connection)
             offered = (await events.until("session.created")).get("session") or {}
             beta = "type" not in offered and bool(offered.keys() & {"modalities", "input_audio_format"})
-            session = (self._beta_session if beta else self._session)(request, instructions)
-            await events.send("session.update", session=self._with_extras(session))
+            # Behind a proxy, DashScope is known by its own name for a format, or by its names for models.
+            self._dashscope |= beta and (
+                offered.get("output_audio_format") == "pcm24" or bool(_DASHSCOPE_MODEL.match(self._model))
+            )
+            asked = self._with_extras((self._beta_session if beta else self._session)(request, instructions))
+            await events.send("session.update", session=asked)
             with suppress(asyncio.TimeoutError):
                 await asyncio.wait_for(events.until("session.updated"), UPDATE_SECONDS)
+            rate = DASHSCOPE_INPUT_RATE if self._dashscope else PCM_RATE
+            hears = _format("input", rate, events.confirmed, asked, offered)
             for turn in history:
-                await events.send("conversation.item.create", item=_item(turn, beta))
-            for piece in pieces(pcm, PCM_RATE, APPEND_SECONDS):
-                await events.send("input_audio_buffer.append", audio=base64.b64encode(piece).decode())
+                await events.send("conversation.item.create", item=_item(turn, beta, hears))
+            # Not on the event loop, where decoding would lengthen the other sessions' latency.
+            pcm = await asyncio.to_thread(pcm_of, Clip.of(user.parts[-1]), hears.rate)
+            pcm = pcm.ljust(2 * round(SHORTEST_SECONDS * hears.rate), b"\0")
+            for piece in pieces(pcm, hears.rate, APPEND_SECONDS):
+                await events.send("input_audio_buffer.append", audio=_sent(piece, hears))
+            await _skip_greeting(events)
             watch = Stopwatch()
             await events.send("input_audio_buffer.commit")
             await events.send("response.create")
-            return await _response(events, watch)
+            answer, speech = await _response(events, watch)
+        speaks = _format("output", PCM_RATE, events.confirmed, asked, offered)
+        return replace(answer, audio=clip_of(speaks.decoded(speech), speaks.rate))
 
     def _session(self, request: Request, instructions: str) -> dict[str, Any]:
         if request.temperature is not None:
@@ -78,12 +106,13 @@ class RealtimeModel(RemoteModel):
         }
 
     def _beta_session(self, request: Request, instructions: str) -> dict[str, Any]:
+        # DashScope's names for its one format differ by model, so its own defaults stand.
+        formats = {} if self._dashscope else {"input_audio_format": "pcm16", "output_audio_format": "pcm16"}
         return {
             "instructions": instructions,
             "modalities": ["text", "audio"] if request.speak else ["text"],
             "max_response_output_tokens": _token_limit(request),
-            "input_audio_format": "pcm16",
-            "output_audio_format": "pcm16",
+            **formats,
             "turn_detection": None,
             **self._voice(),
             **({} if request.temperature is None else {"temperature": request.temperature}),
@@ -98,18 +127,43 @@ def _token_limit(request: Request) -> int | str:
     return limit if limit <= MOST_TOKENS else "inf"
 
 
-def _item(turn: Message, beta: bool) -> dict[str, Any]:
+def _format(side: str, pcm_rate: int, *sessions: dict[str, Any]) -> AudioFormat:
+    """Of the session as it was confirmed, asked for and first offered."""
+    confirmed, asked, offered = (
+        one.get(f"{side}_audio_format") or ((one.get("audio") or {}).get(side) or {}).get("format")
+        for one in sessions
+    )
+    found = AudioFormat.named(confirmed or asked or offered, pcm_rate)
+    if not confirmed and offered and AudioFormat.named(offered, pcm_rate) != found:
+        reason = f"it offered {offered!r} as its {side} format, and did not confirm {asked!r}"
+        raise Fault("fatal", reason, "ask for its own format with --extra-body")
+    return found
+
+
+def _sent(pcm: bytes, hears: AudioFormat) -> str:
+    return base64.b64encode(hears.encoded(pcm)).decode()
+
+
+async def _skip_greeting(events: Events) -> None:
+    """A response that began before the user's turn was closed is no reply to it."""
+    with suppress(asyncio.TimeoutError):
+        while True:
+            await asyncio.wait_for(events.next(), None if events.responding else ARRIVED_SECONDS)
+
+
+def _item(turn: Message, beta: bool, hears: AudioFormat) -> dict[str, Any]:
     written = "input_text" if turn.role == "user" else "text" if beta else "output_text"
     content = [
         {"type": written, "text": part}
         if isinstance(part, str)
-        else {"type": "input_audio", "audio": base64.b64encode(pcm_of(part, PCM_RATE)).decode()}
+        else {"type": "input_audio", "audio": _sent(pcm_of(part, hears.rate), hears)}
         for part in turn.parts
     ]
     return {"type": "message", "role": turn.role, "content": content}
 
 
-async def _response(events: Events, watch: Stopwatch) -> Answer:
+async def _response(events: Events, watch: Stopwatch) -> tuple[Answer, bytes]:
+    """The answer, and its speech still in the session's format."""
     speech, transcript, text = bytearray(), "", ""
     while (event := await events.next())["type"] != "response.done":
         if event["type"] in _AUDIO:
@@ -118,21 +172,27 @@ async def _response(events: Events, watch: Stopwatch) -> Answer:
             transcript += event["delta"]
         elif event["type"] in _TEXT:
             text += event["delta"]
+        elif event["type"] == "response.function_call_arguments.done":
+            raise tool_called(event.get("name"))
         if speech or transcript.strip() or text.strip():
             watch.output()
     latency, response = watch.latency(), event["response"]
     _check_status(response)
+    items = response.get("output") or ()
+    for item in items:
+        # The server runs an MCP tool itself, and may go on to answer.
+        if item.get("type") == "function_call" or (item is items[-1] and "mcp" in item.get("type", "")):
+            raise tool_called(item.get("name"))
     # The finished items have the words too, and on some servers only they do.
-    parts = [part for item in response.get("output") or () for part in item.get("content") or ()]
+    parts = [part for item in items for part in item.get("content") or ()]
     whole = " ".join(filter(None, (part.get("transcript") or part.get("text") for part in parts)))
     usage = response.get("usage") or {}
     return Answer(
         text=(whole or transcript or text).strip(),
-        audio=clip_of(bytes(speech)),
         prompt_tokens=int(usage.get("input_tokens") or 0),
         completion_tokens=int(usage.get("output_tokens") or 0),
         latency=latency,
-    )
+    ), bytes(speech)
 
 
 def _check_status(response: dict[str, Any]) -> None:

@@ -5,6 +5,7 @@ from __future__ import annotations
 from collections import deque
 from collections.abc import Iterator, Sequence
 from dataclasses import asdict, dataclass, replace
+from typing import Any
 
 import numpy as np
 
@@ -20,7 +21,8 @@ from .parsing import ParsedAnswer, Unreadable, read, without_thinking
 from .questions import Question, form
 
 NOT_ASKED = Unscored("not asked in a dry run")
-# A model that spent its whole limit on thinking gets this many times the limit at its second try.
+# An answer that ran into the limit gets this many times the limit at its second try: thinking counts against
+# it, also where the server hides the thinking and returns the fragment that was left.
 THINKING_ALLOWANCE = 8
 # Every clip is played at this RMS (-26 dBFS, the usual level of speech tests), or as near as its peak allows.
 LEVEL = 0.05
@@ -53,18 +55,43 @@ class Asker:
         self._dry_run = dry_run
         self._costs: dict[str, Cost] = {}  # by question, so that one that comes up twice counts once
         self._new = Cost()
+        self._reused = 0
+        self._report: dict[str, Any] | None = None
+        self._served_by: str | None = None  # what its answers say of their model, once one has come
+
+    def self_report(self, *, afresh: bool = False) -> dict[str, Any]:
+        """What the server says of its model. In a dry run, or while it is down, what it said last."""
+        key = key_of("self-report", self._model.name, self._model.revision)
+        if self._report is None and afresh and not self._dry_run:
+            if (report := self._model.self_report()) is not None:
+                self._cache.put(key, report)
+            self._report = self._cache.get(key) or {} if report is None else report
+        return self._cache.get(key) or {} if self._report is None else self._report
 
     def usage(self) -> Usage:
         # In a fixed order: a sum of floats must not depend on which answer came first.
         total = sum((self._costs[key] for key in sorted(self._costs)), Cost())
-        return Usage(**asdict(total), new_calls=self._new.calls, new_audio_seconds=self._new.audio_seconds)
+        return Usage(
+            **asdict(total),
+            new_calls=self._new.calls,
+            new_audio_seconds=self._new.audio_seconds,
+            reused_verdicts=self._reused,
+        )
 
     def ask(self, questions: Sequence[Question]) -> Iterator[ParsedAnswer | Unscored]:
-        keys = [self._key(question) for question in questions]
+        report = self.self_report(afresh=bool(questions))
+        keys = [self._key(question, report) for question in questions]
+        distinct = dict(zip(keys, questions, strict=True))
+        cached = {key: kept for key in distinct if (kept := self._cache.get(key))}
         outcomes: dict[str, ParsedAnswer | Unscored] = {}
+        new = next((key for key in distinct if key not in cached), None)
+        if new and cached and self._served_by is None and not self._dry_run:
+            # A name may now stand for another snapshot, which only an answer tells. So one is waited for.
+            outcomes.update(self._arrivals(deque([_Try(new, distinct.pop(new))])))
         waiting: deque[_Try] = deque()
-        for key, question in dict(zip(keys, questions, strict=True)).items():
-            if kept := self._cache.get(key):
+        for key, question in distinct.items():
+            if (kept := cached.get(key)) and self._is_current(key, kept):
+                self._reused += key not in self._costs
                 outcomes[key] = ParsedAnswer(
                     kept["reading"]["values"], whole_characters(kept["reading"]["reasoning"])
                 )
@@ -82,10 +109,14 @@ class Asker:
                 outcomes.update([next(arriving)])
             yield outcomes[key]
 
-    def _key(self, question: Question) -> str:
+    def _is_current(self, key: str, kept: dict[str, Any]) -> bool:
+        """Whether the model that gave a cached verdict is the one that answers now, as far as is known."""
+        return key in self._costs or not self._served_by or kept.get("served_by") in (None, self._served_by)
+
+    def _key(self, question: Question, report: dict[str, Any]) -> str:
         parts = [part if isinstance(part, str) else {"clip": part.digest} for part in question.parts]
         return key_of(
-            "model", self._model.name, self._model.revision, rubric.VERSION, self._max_tokens, parts
+            "model", self._model.name, self._model.revision, report, rubric.VERSION, self._max_tokens, parts
         )
 
     def _arrivals(self, waiting: deque[_Try]) -> Iterator[tuple[str, ParsedAnswer | Unscored]]:
@@ -112,13 +143,14 @@ class Asker:
         said = without_thinking(attempt.earlier.text).strip()
         reminder = f"{prompts.ASK_AGAIN.format(problem=attempt.problem)}\n{form(attempt.question.fields)}"
         turns = (Message("assistant", (said or "…",)), Message("user", (reminder,)))
-        allowance = THINKING_ALLOWANCE if attempt.earlier.cut_short and not said else 1
+        allowance = THINKING_ALLOWANCE if attempt.earlier.cut_short else 1
         return replace(request, messages=request.messages + turns, max_tokens=self._max_tokens * allowance)
 
     def _settle(self, attempt: _Try, answer: Answer | Failure) -> ParsedAnswer | Unscored | _Try:
         key, question, earlier = attempt.key, attempt.question, attempt.earlier
         if isinstance(answer, Failure):
             return Unscored(whole_characters(answer.reason), earlier.text if earlier else None)
+        self._served_by = answer.served_by
         answer = replace(answer, text=whole_characters(answer.text))
         self._spend(key, Cost(1, _seconds(question), answer.prompt_tokens, answer.completion_tokens))
         try:
@@ -133,7 +165,9 @@ class Asker:
         # With nothing before the verdict, the reasons are among its lines, or in the first answer.
         reasons = " ".join(without_thinking((earlier or answer).text).split())
         reading = replace(reading, reasoning=reading.reasoning or reasons)
-        self._cache.put(key, {"reading": asdict(reading), "cost": asdict(self._costs[key])})
+        self._cache.put(
+            key, {"reading": asdict(reading), "cost": asdict(self._costs[key]), "served_by": answer.served_by}
+        )
         return reading
 
     def _spend(self, key: str, cost: Cost) -> None:

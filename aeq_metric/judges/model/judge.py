@@ -6,6 +6,7 @@ from collections.abc import Callable, Iterator, Sequence
 from typing import TypeVar
 
 from ... import rubric
+from ...backends.model_list import weights_in
 from ...backends.protocol import ChatModel
 from ...rubric import Scale
 from ...runtime.cache import Cache, key_of
@@ -43,6 +44,8 @@ class ModelJudge:
     @property
     def revision(self) -> str:
         settings = [self._model.revision]
+        if weights := weights_in(self._asker.self_report()):
+            settings.append(f"weights={weights}")
         if examples := self._recordings.examples:
             digests = {grade: [clip.digest for clip in clips] for grade, clips in examples.items()}
             settings.append(f"examples={key_of(digests)[:8]}")

@@ -1,5 +1,6 @@
 """Model judges, panels and judges by stage, over a loopback server."""
 
+import time
 from dataclasses import replace
 
 import numpy as np
@@ -195,15 +196,16 @@ def test_two_unreadable_answers_are_unscored_and_kept_and_a_rerun_asks_again(cac
         assert isinstance(next(judge_at(server, cache).content([CASE])), Content)
 
 
-def test_an_answer_that_ran_out_of_tokens_is_no_verdict_and_a_thinker_gets_more():
+@pytest.mark.parametrize("first", ["<think>Hm", "The reply sees that the"])
+def test_an_answer_that_ran_out_of_tokens_is_no_verdict_and_a_thinker_gets_more(first):
     class Thinker(Vllm):
         def choices(self, body, words):
             (choice,) = super().choices(body, words)
             return [{**choice, "finish_reason": "length" if body["max_tokens"] < 1000 else "stop"}]
 
     with Thinker(verdict) as server:
-        assert "limit on tokens" in next(judge_at(server).content([CASE])).reason
-        server.reply = lambda body: "<think>Hm" if len(body["messages"]) == 1 else verdict(body)
+        assert "limit on tokens" in next(judge_at(server, max_tokens=100).content([CASE])).reason
+        server.reply = lambda body: first if len(body["messages"]) == 1 else verdict(body)
         assert isinstance(next(judge_at(server).content([CASE])), Content)
 
 
@@ -231,7 +233,7 @@ def test_a_stopped_run_pays_only_for_what_is_missing_and_ends_the_same(cache):
         resumed = judge_at(server, cache)
         assert list(resumed.delivery(CASES)) == expected
     assert len(server.requests) == len(CASES)
-    assert resumed.usage() == replace(whole.usage(), new_calls=4, new_audio_seconds=8)
+    assert resumed.usage() == replace(whole.usage(), new_calls=4, new_audio_seconds=8, reused_verdicts=2)
     assert resumed.usage().prompt_tokens == sum(len(text_in(body)) // 4 for body in server.requests)
 
 
@@ -242,6 +244,37 @@ def test_the_cache_knows_content_and_server_and_not_ids(cache):
         for at, cases in ((server, [CASE, CASE]), (server, [renamed, respoken]), (other, [CASE])):
             assert len(list(judge_at(at, cache).delivery(cases))) == len(cases)
     assert (len(server.requests), len(other.requests)) == (2, 1)
+
+
+@pytest.mark.parametrize("field", ["root", "meta", "created"])
+def test_verdicts_do_not_outlive_the_weights_that_the_server_lists(field, cache):
+    def judged(weights):
+        # As vLLM's does, the entry changes with each request.
+        entry = {
+            "id": MODEL,
+            "created": int(time.time()),
+            "permission": [len(server.requests)],
+            field: weights,
+        }
+        server.listed = weights and (lambda: entry)
+        judge = judge_at(server, cache)
+        list(judge.content(CASES[:2]))
+        return judge.usage().reused_verdicts, judge.revision
+
+    with Vllm(verdict) as server:
+        reused, revisions = zip(*map(judged, [1, 1, 2, None, 1]), strict=True)
+    assert (reused, len(server.requests)) == ((0, 2, 0, 2, 2), 4)
+    assert len(set(revisions)) == (1 if field == "created" else 2)
+
+
+def test_verdicts_do_not_outlive_the_model_that_the_answers_name(cache):
+    reused = []
+    with Vllm(verdict) as server:
+        for count, server.fingerprint in enumerate(["old", "old", "new", "new"], 2):
+            judge = judge_at(server, cache)
+            assert all(isinstance(one, Content) for one in judge.content(CASES[:count]))
+            reused.append(judge.usage().reused_verdicts)
+    assert (reused, len(server.requests)) == ([0, 2, 0, 4], 2 + 1 + 4 + 1)
 
 
 def test_a_dry_run_asks_nothing_and_counts_what_is_not_cached(cache):

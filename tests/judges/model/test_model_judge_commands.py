@@ -128,7 +128,8 @@ def test_a_killed_score_pays_only_for_what_is_missing_and_ends_the_same(written,
     with Vllm(verdict) as server:
         killed_at(11, server, *command, "resumed")
         assert f"{TEXT_CALLS - 11} calls to make" in aeq(server, *command, "resumed", "--dry-run")
-        aeq(server, *command, "resumed")
+        assert "11 verdicts reused" in aeq(server, *command, "resumed")
+        assert json.loads((tmp_path / "resumed/summary.json").read_bytes())["usage"]["reused_verdicts"] == 11
         assert len(server.answered) == TEXT_CALLS
         monkeypatch.setenv("AEQ_CACHE", str(tmp_path / "another-cache"))
         aeq(server, *command, "whole")
