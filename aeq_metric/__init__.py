@@ -16,14 +16,14 @@ if TYPE_CHECKING:
 __all__ = ["InputError", "__version__", "path", "reward", "score"]
 
 _ON_USE = {"score": "scoring", "reward": "rewards"}
-_MODULES = ("validity", "content", "delivery")
+_MODULES = ("tone", "validity", "content", "delivery")
 
 
 def path(stage: str | None = None) -> str:
     """The folder to give `evaluate.load`.
 
     Args:
-        stage: "validity", "content" or "delivery" for that stage's metric; by default all stages.
+        stage: "tone", "validity", "content" or "delivery" for that stage's metric; by default all stages.
 
     Returns:
         The path of the metric's folder.

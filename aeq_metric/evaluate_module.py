@@ -1,4 +1,4 @@
-"""What the four `evaluate` scripts share. Each names its stages, and nothing else."""
+"""What the `evaluate` scripts share. Each names its stages, and nothing else."""
 
 from __future__ import annotations
 
@@ -38,6 +38,7 @@ Args:
     predictions: for each reference, a string, or a dict with `text`, `audio` or both.
     references: dataset rows, with at least `id` and `text`.
     judge: "embedded" (default), "local", "openai:MODEL", "hf:REPO_OR_FOLDER" or your own; a list is a panel.
+    paper: also mark the paper's scales, each under its own key.
     details: also return `items` and `signature`.
     Other arguments go to `aeq_metric.score`. Any of them may also be given to `evaluate.load`.
 Returns:
@@ -115,7 +116,20 @@ class AeqMetric(evaluate.Metric):
         **options: Any,
     ) -> dict[str, Any]:
         instances = [parsed(Instance, json.loads(row)) for row in references]
-        result = score(list(map(_unpacked, predictions)), instances, **{"stages": self.stages, **options})
+        replies, options = list(map(_unpacked, predictions)), {"stages": self.stages, **options}
+        # A stage's own metric would otherwise answer without the one key that it was loaded for.
+        subject = set(self.stages) - {"validity"}
+        if subject == {"delivery"} and not any(reply and reply.has_audio for reply in replies):
+            raise InputError(
+                "the delivery metric judges audio, and these predictions are only text; give each as "
+                '{"text": ..., "audio": ...}, or load path("content") to judge the words'
+            )
+        result = score(replies, instances, **options)
+        if subject == {"tone"} and not (result.tones or result.contexts):
+            raise InputError(
+                "the tone metric needs one sentence in two tones, and these references have none; give whole "
+                "groups: rows with the same `group`, `text` and `context`, and different `emotion`"
+            )
         for doubt in doubts_about(result.items):
             warnings.warn(doubt, stacklevel=4)
         if not details:

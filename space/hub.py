@@ -70,7 +70,7 @@ def hub(
             summary = replace(result.summary, name=result.name)
             shared = replace(result, data=_shareable(result.data, with_audio), summary=summary)
             stored.save(shared, draft / "spaces" / APP / "results" / file_name(result.name))
-        for stage in (None, "validity", "content", "delivery"):
+        for stage in (None, "tone", "validity", "content", "delivery"):
             module = Path(aeq_metric.path(stage))
             _lay_out_metric(module, draft / "spaces" / module.name)
         for kind in ("datasets", "spaces"):

@@ -12,7 +12,7 @@ from command_line import aeq, files_of, write_lines
 from emov_release import clip_of, release
 
 pytestmark = pytest.mark.filterwarnings("ignore:.*the benchmark has 109")
-SPACES = ["aeq-bench", "aeq_content", "aeq_delivery", "aeq_metric", "aeq_validity"]
+SPACES = ["aeq-bench", "aeq_content", "aeq_delivery", "aeq_metric", "aeq_tone", "aeq_validity"]
 
 
 @pytest.fixture(scope="module")
