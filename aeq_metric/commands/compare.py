@@ -30,18 +30,22 @@ def compare(
     ordered: Annotated[
         bool, typer.Option("--ordered", help="They are checkpoints: plot them in the order given.")
     ] = False,
+    paper: Annotated[
+        bool,
+        typer.Option(
+            "--paper", help="Give the paper's scales and published figures instead. One DIR will do."
+        ),
+    ] = False,
 ) -> None:
     """Paired differences between scored systems, with intervals and corrected p-values."""
-    from ..report.comparison import blocks
-    from ..report.comparison_files import FORMATS
     from ..results import REPORT
     from ..workflows.compare import compare_folders
 
-    found = compare_folders(folders, by or (), ordered=ordered, out=out, ratings=ratings)
+    found = compare_folders(folders, by or (), ordered=ordered, paper=paper, out=out, ratings=ratings)
     if format_ == "table":
-        show(*blocks(found))
+        show(*found.blocks)
     else:
-        sys.stdout.write(FORMATS[format_][1](found))
+        sys.stdout.write(found.texts[format_])
     if format_ == "csv":  # which has no place for them
         for warning in found.warnings:
             complain("note", warning)

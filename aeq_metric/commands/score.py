@@ -93,6 +93,7 @@ def score(
                 speaks=speaks,
                 transcribe=transcribe,
                 yardstick=yardstick,
+                paper=paper,
                 name=name,
                 progress=progress,
                 _processes=processes,

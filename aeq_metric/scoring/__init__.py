@@ -25,7 +25,7 @@ from ..runtime.english import counted
 from ..runtime.measures import Measures
 from ..runtime.processes import ALONE, Processes
 from ..runtime.progress import Progress
-from ..stages.paper_scales import scales_for
+from ..stages.paper_scales import scales_for, unmarked
 from ..version import __version__
 from .judging import STAGES, Findings, Plan, judge_all
 from .summarising import summarise
@@ -41,6 +41,7 @@ def score(
     speaks: bool | None = None,
     transcribe: bool = False,
     yardstick: bool | None = None,
+    paper: bool = False,
     allow_bad_audio: bool = False,
     cache: bool = True,
     name: str | None = None,
@@ -61,6 +62,7 @@ def score(
         speaks: Whether delivery counts in `overall`. By default, if any reply has audio.
         transcribe: Judge the spoken words, not the given text.
         yardstick: Swap-test the references too. By default, unless a model judge would make calls for it.
+        paper: Also mark the paper's scales. Those that the judge cannot mark are named in a warning.
         allow_bad_audio: Count audio that cannot be read as silence.
         cache: Keep verdicts on disk, so that only what changed is computed.
         name: The system's name in the result.
@@ -77,12 +79,15 @@ def score(
     if unknown := [stage for stage in stages if stage not in STAGES]:
         raise InputError(f"unknown stage {unknown[0]!r}; the stages are {', '.join(STAGES)}")
     store = Cache.default() if cache else Cache(None)
-    judge = judge_from(judge, base_url, store)
+    judge = judge_from(judge, base_url, store, paper=paper)
     replies, data = paired(predictions, references, allow_bad_audio=allow_bad_audio)
     if missing := sum(instance.id not in replies.by_id for instance in data.instances):
         warnings.warn(
             f"{counted(missing, 'missing reply counts', 'missing replies count')} as invalid", stacklevel=2
         )
+    for note in unmarked(judge.scales, stages) if paper else ():
+        warnings.warn(note, stacklevel=2)
+        replies = replace(replies, notes=(*replies.notes, note))
     plan = Plan(
         stages=stages,
         speaks=any(reply.has_audio for reply in replies.by_id.values()) if speaks is None else bool(speaks),
@@ -98,13 +103,15 @@ def score(
     return Result(name or "system", data, findings.items, findings.tones, summary, findings.contexts)
 
 
-def judge_from(given: Any, base_url: str | None, cache: Cache) -> ByStage:
+def judge_from(given: Any, base_url: str | None, cache: Cache, *, paper: bool = False) -> ByStage:
     """The judge that `score`'s argument stands for."""
     if isinstance(given, ByStage):
         return given
     members = given if isinstance(given, Sequence) and not isinstance(given, str) else [given]
     choices = tuple(one if isinstance(one, str) else CustomJudge(one) for one in members)
-    return choose_judge(JudgeOptions(judges=choices, connection=Connection(base_url=base_url)), cache)
+    return choose_judge(
+        JudgeOptions(judges=choices, connection=Connection(base_url=base_url), paper=paper), cache
+    )
 
 
 def signature_of(data: Data, judge: Judge, transcribe: bool) -> Signature:

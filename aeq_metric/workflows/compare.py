@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 from collections.abc import Sequence
+from dataclasses import dataclass
 from itertools import combinations
 from pathlib import Path
 
@@ -10,37 +11,68 @@ from aeq_bench_dataset.errors import InputError
 from aeq_bench_dataset.files.writing import claimed, write_whole
 
 from .. import results
-from ..comparison import Comparison, compare
+from ..comparison import compare
 from ..comparison.cautions import scene_changes
 from ..comparison.differences import shared_ids
+from ..comparison.paper import paper_table
+from ..report import paper as paper_report
+from ..report.comparison import blocks
 from ..report.comparison_files import FORMATS
 from ..report.html import render
-from ..report.html.sections import agreement_html, sections_of
+from ..report.html.sections import agreement_html, paper_html, sections_of
+from ..report.table import Table
 from ..stages.agreement import agreement_of
 
 
+@dataclass(frozen=True)
+class Written:
+    """A comparison, or the paper's table, in every form."""
+
+    blocks: list[str | Table]  # for the terminal
+    texts: dict[str, str]  # by the name that `--format` takes
+    warnings: tuple[str, ...]
+
+
 def compare_folders(
-    folders: Sequence[Path], by: Sequence[str], *, ordered: bool, out: Path | None, ratings: Path | None
-) -> Comparison:
-    if len(folders) < 2:
+    folders: Sequence[Path],
+    by: Sequence[str],
+    *,
+    ordered: bool,
+    paper: bool,
+    out: Path | None,
+    ratings: Path | None,
+) -> Written:
+    if paper and (by or ordered):
+        raise InputError(
+            "the paper's table has no slices or checkpoints; use --paper without --by and --ordered"
+        )
+    if len(folders) < 2 and not paper:
         raise InputError("name two or more result folders; one system's figures are in its own report.html")
     if ratings and not out:
         raise InputError("--ratings adds to the report, which needs --out; `aeq agree` prints the agreement")
     systems = results.load_all(folders)
-    if not any(shared_ids(first, second) for first, second in combinations(systems, 2)):
+    if len(systems) > 1 and not any(shared_ids(first, second) for first, second in combinations(systems, 2)):
         sets = "; ".join(f"{system.name} is of {system.data.name}" for system in systems)
         why = "".join(f". {sentence}" for sentence in scene_changes(*systems[:2]))
         raise InputError(
             f"these results have no instance in common ({sets}); score them on the same data{why}"
         )
     found = compare(systems, list(dict.fromkeys(by)), ordered=ordered)
+    if paper:
+        table = paper_table(systems)
+        texts = {name: write(table) for name, write in paper_report.WRITERS.items()}
+        written = Written(paper_report.blocks(table), texts, table.warnings)
+    else:
+        written = Written(
+            blocks(found), {name: write(found) for name, (_, write) in FORMATS.items()}, found.warnings
+        )
     if out:
-        sections = sections_of(found)
+        sections = [paper_html(table)] if paper else sections_of(found)
         if ratings:
             sections.append(agreement_html(agreement_of(ratings, systems)))
-        files = {f"comparison{ending}": write(found) for ending, write in FORMATS.values()}
+        files = {f"comparison{ending}": written.texts[name] for name, (ending, _) in FORMATS.items()}
         files[results.REPORT] = render(systems, sections)
         with claimed(out, "compare"):
             for name, content in files.items():
                 write_whole(out / name, content)
-    return found
+    return written

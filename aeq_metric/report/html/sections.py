@@ -5,7 +5,9 @@ from __future__ import annotations
 from collections.abc import Sequence
 
 from ...comparison import Comparison
+from ...comparison.paper import PaperTable
 from ...stages.agreement import Agreement
+from .. import paper
 from ..agreement import MEANINGS, outline
 from ..checkpoints import curves
 from ..comparison import finding, slice_tables
@@ -37,3 +39,7 @@ def slices_html(comparison: Comparison, names: Sequence[str], heading: bool = Fa
 def agreement_html(agreement: Agreement) -> str:
     summary, *parts = outline(agreement)
     return fill(TEMPLATES / "agreement.html", summary=summary, parts=parts, MEANINGS=MEANINGS)
+
+
+def paper_html(table: PaperTable) -> str:
+    return fill(TEMPLATES / "paper.html", tables=paper.tables(table), notes=paper.notes(table))
