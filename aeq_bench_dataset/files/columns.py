@@ -39,6 +39,8 @@ class Columns:
     required: tuple[str, ...]
     # A column's own name wins over an alias, except here: beside `response`, `text` may be the utterance.
     contested: tuple[str, ...] = ()
+    # Headers that win even over a column's own name.
+    preferred: tuple[str, ...] = ()
     # The name under which `pick` gathers the other columns, where they are wanted.
     rest: str | None = None
 
@@ -60,6 +62,9 @@ class Columns:
                 unwanted.append((header, value))
         picked: dict[str, Any] = {}
         for name, found in candidates.items():
+            found = [
+                pair for pair in found if any(same_header(pair[0], one) for one in self.preferred)
+            ] or found
             exact = [pair for pair in found if _plain(pair[0]) == _plain(name)]
             if exact and name not in self.contested:
                 unwanted += [pair for pair in found if _plain(pair[0]) != _plain(name)]

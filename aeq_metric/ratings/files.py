@@ -18,10 +18,12 @@ FORMAT = 1
 NOT_ASKED = "(no audio)"  # in a sheet's cell that the rater is to leave alone
 _SUFFIXES = (".jsonl", ".ndjson", ".json", ".csv", ".tsv", ".xlsx", ".parquet")
 
+# Beside any of these, `id` is a rating tool's own number for the task.
+_INSTANCE = ("instance", "instance_id", "item_id", "sample_id")
 _WHO_AND_WHAT = {
     "rater": ("annotator", "rater_id", "rater_name", "listener", "reviewer", "worker"),
     "system": ("model", "system_name", "model_name"),
-    "id": ("instance", "instance_id", "item_id", "sample_id"),
+    "id": _INSTANCE,
     "item": (),
     "reply_hash": ("hash",),
     "draw": (),
@@ -34,11 +36,14 @@ _LONG = {
 }
 _QUESTIONS = (*STAGES, *PAPER_SCALES)
 _WIDE = {**_WHO_AND_WHAT, **dict.fromkeys(_QUESTIONS, ())}
-_LAYOUTS = (
-    Columns(_LONG, ("rater", "system", "id", "criterion", "rating")),
-    Columns(_LONG, ("rater", "item", "draw", "criterion", "rating")),
-    Columns(_WIDE, ("item", "validity")),
-    Columns(_WIDE, ("rater", "system", "id")),
+_LAYOUTS = tuple(
+    Columns(names, required, preferred=_INSTANCE)
+    for names, required in (
+        (_LONG, ("rater", "system", "id", "criterion", "rating")),
+        (_LONG, ("rater", "item", "draw", "criterion", "rating")),
+        (_WIDE, ("item", "validity")),
+        (_WIDE, ("rater", "system", "id")),
+    )
 )
 
 

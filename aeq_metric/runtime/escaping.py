@@ -8,8 +8,9 @@ _CONTROL = re.compile("[\x00-\x08\x0b-\x1f\x7f-\x9f\u202a-\u202e\u2066-\u2069]")
 
 
 def spreadsheet_cell(text: str) -> str:
-    """For CSV: a leading apostrophe stops a spreadsheet from running the cell as a formula."""
-    return f"'{text}" if text.lstrip().startswith(("=", "+", "-", "@")) or text[:1] in ("\t", "\r") else text
+    """For CSV, which is also printed. A leading apostrophe stops a spreadsheet from running a formula."""
+    text = terminal(text)
+    return f"'{text}" if text.lstrip().startswith(("=", "+", "-", "@")) or text[:1] == "\t" else text
 
 
 def terminal(text: str) -> str:

@@ -116,6 +116,13 @@ def test_a_name_is_no_formula_in_csv_and_a_negative_difference_is_still_a_number
     assert float(row["difference"]) == pytest.approx(-0.5)
 
 
+def test_no_file_or_format_carries_a_terminal_escape(aeq, tmp_path):
+    results.save(made_result("x\x1b[2J\x9b\r", DATA, notes=("\x1b]0;title\x07",)), tmp_path / "odd")
+    printed = "".join(aeq("good", "odd", "--format", "csv", "--out", "out")[1:])
+    for text in (printed, *(path.read_text("utf-8") for path in (tmp_path / "out").glob("comparison.*"))):
+        assert not set(text) & set("\x1b\x9b\x07")
+
+
 def test_what_overall_hides_stands_next_to_it(aeq):
     rows = [" ".join(line.split()) for line in aeq("good", "bad")[1].splitlines()]
     assert rows[1] == "rank system overall tone verdict harm share template share"
