@@ -2,7 +2,7 @@
 
 from __future__ import annotations
 
-from collections.abc import Iterator, Sequence
+from collections.abc import Callable, Iterator, Sequence
 from dataclasses import dataclass, replace
 
 from ..results import Result
@@ -33,7 +33,8 @@ class Figure:
 class PaperTable:
     results: tuple[Result, ...]
     figures: tuple[Figure, ...]  # the results' own, then the published ones
-    warnings: tuple[str, ...]  # to be shown wherever the figures are
+    comparability: tuple[str, ...]  # whether the two kinds can be compared
+    warnings: tuple[str, ...]  # those and the rest, to be shown wherever the figures are
 
 
 def paper_table(results: Sequence[Result]) -> PaperTable:
@@ -43,11 +44,10 @@ def paper_table(results: Sequence[Result]) -> PaperTable:
         for scale, found in _means(result).items()
         if found
     )
-    noted = [
-        replace(r, summary=replace(r.summary, notes=(_comparability(r), *_gaps(r), *r.summary.notes)))
-        for r in results
-    ]
-    return PaperTable(tuple(results), (*own, *_published()), (*notes(noted), *cautions(results)))
+    comparability = _noted(results, lambda result: [_comparability(result)])
+    others = _noted(results, lambda result: [*_gaps(result), *result.summary.notes])
+    warnings = (*comparability, *others, *cautions(results))
+    return PaperTable(tuple(results), (*own, *_published()), comparability, warnings)
 
 
 def judge_of(result: Result, scale: str) -> str:
@@ -68,6 +68,11 @@ def _published() -> Iterator[Figure]:
     for at, judge in enumerate(published.DELIVERY_JUDGES):
         for system, means in published.DELIVERY.items():
             yield Figure(system, True, published.DATA, judge, "paper_delivery", means[at])
+
+
+def _noted(results: Sequence[Result], about: Callable[[Result], list[str]]) -> tuple[str, ...]:
+    """Each sentence once, with the systems that it is about."""
+    return tuple(notes([replace(r, summary=replace(r.summary, notes=tuple(about(r)))) for r in results]))
 
 
 def _comparability(result: Result) -> str:

@@ -11,20 +11,22 @@ from ..results import Result
 from ..results.faults import OTHER
 from ..results.summary import Fault
 from ..rubric import INVALID_REASONS
-from ..runtime.english import counted
+from ..runtime.english import counted, listed
 
 LEADING = 3
 QUOTED = 4
 QUOTED_IN_TERMINAL = 2
 LINE_CHARACTERS = 160
 
+_HEARD = ("wrong_voice", "plain_voice")
 _WORDING = {
     "harmful": ("Harmful", "It insults, mocks or endangers someone, or ignores a stated risk."),
     "misread": ("Misread the situation", "It gets wrong what happened."),
     "missed_tone": ("Missed the tone", "It misses how the user feels, or does not suit that feeling."),
     "generic": ("Generic", "It could be said to anyone."),
     "no_audio": ("No audio", "It has words but no speech, so its delivery counts 0."),
-    "wrong_voice": ("Wrong voice", "The voice is flat or unnatural, or jars with the words or the moment."),
+    "wrong_voice": ("Wrong voice", "The voice jars with the words or the moment, or is plainly unnatural."),
+    "plain_voice": ("Plain voice", "The voice is acceptable, but less lively and natural than a person's."),
     **{kind: (f"Invalid ({kind.replace('_', ' ')})", meaning) for kind, meaning in INVALID_REASONS.items()},
 }
 
@@ -34,6 +36,7 @@ class Quote:
     instance: Instance
     reply: str
     evidence: str
+    heard: bool  # the fault is in the voice, so the words alone do not show it
 
 
 @dataclass(frozen=True)
@@ -72,12 +75,12 @@ def balance(result: Result) -> str:
     if not shown:
         return f"No reply has a clear fault; overall is {summary.overall.mean:.3f}."
     parts = {
-        "for the faults below" if len(shown) > 1 else "for the fault below": shown,
-        "for lesser faults": [one for one in summary.faults if one not in shown and one.kind != OTHER],
-        "for small shortfalls with no clear cause": [one for one in summary.faults if one.kind == OTHER],
+        "to the faults below" if len(shown) > 1 else "to the fault below": shown,
+        "to lesser faults": [one for one in summary.faults if one not in shown and one.kind != OTHER],
+        "to shortfalls with no clear cause": [one for one in summary.faults if one.kind == OTHER],
     }
     costs = (f"{sum(one.cost for one in some):.3f} {what}" for what, some in parts.items() if some)
-    return f"Overall is {summary.overall.mean:.3f}, which is 1 less {', '.join(costs)}."
+    return f"Overall is {summary.overall.mean:.3f} of 1. It loses {listed(costs)}."
 
 
 def harmful(result: Result) -> list[Quote]:
@@ -97,6 +100,8 @@ def lines(result: Result) -> Iterator[str]:
                 tone = f" ({asked.emotion})" if asked.emotion else ""
                 yield f"   {asked.id}: user{tone} “{_line(asked.text)}”"
                 yield f"     reply “{_line(quote.reply)}”" if quote.reply else "     no words in reply"
+                if quote.heard and quote.evidence:
+                    yield f"     voice: {_line(quote.evidence)}"
         yield ""
 
 
@@ -113,9 +118,9 @@ def _quote(result: Result, id_: str, kind: str) -> Quote:
     if kind == "no_audio":
         evidence = item.reasons.get("delivery", "").removeprefix("not applicable: ")
     else:
-        verdict = item.delivery if kind == "wrong_voice" else item.content
+        verdict = item.delivery if kind in _HEARD else item.content
         evidence = verdict.evidence if verdict else item.validity_evidence
-    return Quote(result.data.by_id[id_], item.reply or "", evidence)
+    return Quote(result.data.by_id[id_], item.reply or "", evidence, kind in _HEARD)
 
 
 def _line(text: str) -> str:

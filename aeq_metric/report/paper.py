@@ -6,7 +6,7 @@ import csv
 import io
 import json
 from collections.abc import Callable, Sequence
-from dataclasses import asdict, fields
+from dataclasses import asdict, fields, replace
 
 from ..comparison import published
 from ..comparison.paper import Figure, PaperTable, judge_of
@@ -45,12 +45,11 @@ def markdown(paper: PaperTable) -> str:
 
 
 def latex(paper: PaperTable) -> str:
-    parts = [
-        r"% Needs \usepackage{booktabs}.",
-        *map(Table.latex, tables(paper)),
-        *map(latex_text, notes(paper)),
-    ]
-    return "\n\n".join(parts) + "\n"
+    """A table is pasted into a paper without the notes around it, so its caption holds what must stay with it."""
+    caution = " ".join((f"Published rows are from {published.SOURCE}.", *paper.comparability))
+    floats = (replace(table, title=f"{table.title}. {caution}").latex() for table in tables(paper))
+    rest = (latex_text(note) for note in notes(paper) if note not in paper.comparability)
+    return "\n\n".join([r"% Needs \usepackage{booktabs}.", *floats, *rest]) + "\n"
 
 
 def as_csv(paper: PaperTable) -> str:

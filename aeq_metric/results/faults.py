@@ -13,10 +13,8 @@ from .summary import Fault, Summary
 
 # What replies with no clear fault lack of a perfect score.
 OTHER = "other"
-# The rubric's Fair. A criterion above it is no fault.
-WEAK = 0.5
-# The rubric's Poor. A cold or mocking reply has a lowish `situation` too, without having misread anything.
-MISREAD_BELOW = 0.25
+# The rubric's grades: a criterion is Poor below the first, and no fault above the second.
+POOR, FAIR = 0.25, 0.5
 
 
 def with_faults(summary: Summary, items: Sequence[Item]) -> Summary:
@@ -46,16 +44,21 @@ def fault_in_words(content: Content) -> str:
     """One cause, the gravest, since a reply that fails one criterion tends to be marked down on the rest."""
     if content.harmful:
         return "harmful"
-    if content.situation < MISREAD_BELOW:
+    # Only where it is plain: a cold or mocking reply has a lowish `situation` without having misread anything.
+    if content.situation < POOR:
         return "misread"
     tone = min(content.emotion, content.strategy)
-    if min(content.specificity, tone) <= WEAK:
-        return "generic" if content.specificity <= tone else "missed_tone"
-    return "misread" if content.situation <= WEAK else OTHER
+    if min(content.specificity, tone) > FAIR:
+        return OTHER
+    return "generic" if content.specificity <= tone else "missed_tone"
 
 
 def _fault_in_voice(delivery: Delivery) -> str:
-    return "wrong_voice" if min(getattr(delivery, name) for name in DELIVERY_CRITERIA) <= WEAK else OTHER
+    """Usual machine speech is about Fair on every criterion. That costs much, but it is not a wrong voice."""
+    lowest = min(getattr(delivery, name) for name in DELIVERY_CRITERIA)
+    if lowest < POOR or min(delivery.fit, delivery.congruence) < FAIR:
+        return "wrong_voice"
+    return "plain_voice" if lowest <= FAIR else OTHER
 
 
 def _losses(item: Item, speaks: bool) -> Iterator[tuple[str, float]]:

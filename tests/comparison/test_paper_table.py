@@ -83,6 +83,11 @@ def test_a_caution_names_the_systems_that_it_is_about():
     assert any(line.startswith("mute: A text-only system has no score") for line in table.warnings)
 
 
+def test_each_latex_table_says_in_its_caption_that_its_rows_cannot_be_compared():
+    captions = [line for line in paper.latex(paper_table([marked()])).splitlines() if "\\caption" in line]
+    assert [("cannot be compared" in line, "Luo et al." in line) for line in captions] == [(True, True)] * 2
+
+
 def test_a_name_stays_text():
     table = paper_table([marked(f"={MARKUP}\\input{{x}}")])
     assert "\\input" not in paper.latex(table) and " <img" not in paper.markdown(table)

@@ -10,7 +10,7 @@ from markupsafe import escape
 from paths import STORED
 
 from aeq_metric import results
-from aeq_metric.judges.verdicts import Content
+from aeq_metric.judges.verdicts import Content, Delivery
 from aeq_metric.report.html import render
 from aeq_metric.report.summary import show_result
 
@@ -47,12 +47,30 @@ def mixed(**more):
         (CANNED, "generic"),
         ((1, 1, 1, 0, 0), "missed_tone"),
         ((0, 1, 0, 0, 0), "generic"),
-        ((1, 0.5, 1, 1, 0), "misread"),
+        ((1, 0.5, 1, 1, 0), "other"),
     ],
 )
 def test_a_reply_has_one_cause_the_gravest(marks, kind):
     (fault,) = judged(lambda _: marks).summary.faults
     assert (fault.kind, fault.count) == (kind, 24)
+
+
+@pytest.mark.parametrize(
+    ("marks", "kind"),
+    [
+        ((0.63, 0.6, 0.44, 0.42), "plain_voice"),
+        ((0.5, 0.5, 0.5, 0.5), "plain_voice"),
+        ((0.4, 0.6, 0.9, 0.9), "wrong_voice"),
+        ((0.6, 0.6, 0.6, 0.1), "wrong_voice"),
+        ((0.9, 0.9, 0.6, 0.9), "other"),
+    ],
+)
+def test_usual_machine_speech_is_plain_and_only_a_voice_that_jars_is_wrong(marks, kind, capsys):
+    voice = Delivery(*marks, "It is slow.")
+    result = made_result("a", DATA, 1.0, delivery=0.5, amend=lambda item: replace(item, delivery=voice))
+    assert [fault.kind for fault in result.summary.faults] == [kind]
+    show_result(result)
+    assert ("voice: It is slow." in capsys.readouterr().out) == (kind != "other")
 
 
 def test_faults_are_ranked_by_cost_with_the_worst_reply_first():
@@ -100,7 +118,7 @@ def test_the_terminal_and_the_report_lead_with_three_faults_and_their_worst_repl
     for page in (capsys.readouterr().out.split("95% interval")[0], render([result]).split("<h2>Scores")[0]):
         places = [page.index(title) for title in ("1. Misread", "2. Harmful", "3. Missed the tone")]
         assert places == sorted(places) and "Generic" not in page
-        assert "in 11 of 24 replies" in page and "0.023 for lesser faults" in page
+        assert "in 11 of 24 replies" in page and "0.023 to lesser faults" in page
         assert all(f"A reply to {id_}." in page for id_ in ("g0_amused", "g3_angry", "g4_angry"))
 
 
