@@ -13,7 +13,6 @@ from aeq_bench_dataset.errors import InputError
 from aeq_bench_dataset.files.writing import json_lines, write_whole
 from aeq_bench_dataset.history import UNTRANSCRIBED
 from aeq_bench_dataset.instance import Instance
-from aeq_bench_dataset.sources import crema
 
 from .. import results
 from ..backends.protocol import Message
@@ -23,6 +22,7 @@ from ..comparison.preferences import Preference, preferences
 from ..runtime.english import counted
 
 COLUMNS = ("prompt", "chosen", "rejected", "id", "audio", "chosen_score", "rejected_score")
+TEST_SOURCES = ("emov", "crema", "sample (synthetic)")
 
 
 def write_pairs(folders: Sequence[Path], out: Path, margin: float, *, tell_tone: bool) -> list[Preference]:
@@ -38,9 +38,9 @@ def write_pairs(folders: Sequence[Path], out: Path, margin: float, *, tell_tone:
             f"no reply that is fit to learn from is more than {margin:g} above another, so nothing was "
             "written; lower --margin, or add a better system's result"
         )
-    if tested := _from_test_splits([pair.instance for pair in found]):
+    if tested := sum(_is_test(pair.instance) for pair in found):
         warnings.warn(
-            f"a test split gave {counted(tested, 'pair')} of the {len(found):,}. A model trained on them can "
+            f"a test split gave {tested:,} of the {counted(len(found), 'pair')}. A model trained on them can "
             "no longer be measured on that test; make pairs from a training split or your own instances",
             stacklevel=2,
         )
@@ -63,14 +63,8 @@ def _require_replaceable(out: Path) -> None:
             raise InputError(f"{out} holds something else, which is left alone; name another --out")
 
 
-def _from_test_splits(instances: Sequence[Instance]) -> int:
-    test = crema.scenes(crema.LATEST).by_id
-    return sum(
-        one.source in ("emov", "sample (synthetic)")
-        or (one.source == "crema" and one.id in test)
-        or one.extra.get("split") == "test"
-        for one in instances
-    )
+def _is_test(instance: Instance) -> bool:
+    return instance.source in TEST_SOURCES or instance.extra.get("split") == "test"
 
 
 def _row(pair: Preference, prompt: str, tell_tone: bool) -> dict[str, Any]:

@@ -81,15 +81,16 @@ def test_a_repeated_unscored_or_missing_reply_adds_no_pair():
     assert preferences([*both, *more], 0.2) == preferences(both, 0.2)
 
 
-@pytest.mark.parametrize("name", ["crema", "emov", "sample"])
+@pytest.mark.parametrize("name", ["crema", "emov", "sample", "own"])
 def test_pairs_from_a_test_split_are_written_with_a_warning(pairs, name):
     data = {
         "crema": lambda: crema.scenes(crema.LATEST).first_groups(4),
         "emov": lambda: made_data(1, name="emov", source="emov"),
+        "own": lambda: made_data(1, extra={"split": "test"}),
         "sample": lambda: open_data("sample").first_groups(4),
     }[name]()
     ran, rows = pairs(system("a", 0.9, data), system("b", 0.3, data))
-    assert len(rows) == 4 and "a test split gave 4 pairs" in ran.err
+    assert len(rows) == 4 and "a test split gave 4 of the 4 pairs" in ran.err
 
 
 @pytest.mark.parametrize(
