@@ -30,6 +30,8 @@ _ALWAYS = (
     "speaker",
     "source",
 )
+# Kept as JSON text, since a `DataLoader` cannot collate lists of several lengths.
+_RULES = ("must", "must_not")
 # Small, so that streaming starts at once and holds little audio in memory.
 ROWS_A_TABLE = 32
 
@@ -48,6 +50,9 @@ def features_of(data: Data) -> datasets.Features:
         if any(one.audio for instance in data.instances for one in instance.history):
             turn["audio"] = datasets.Audio(decode=False)
         features["history"] = datasets.List(turn)
+    for name in _RULES:
+        if any(getattr(instance, name) for instance in data.instances):
+            features[name] = datasets.Value("string")
     for name in dict.fromkeys(name for instance in data.instances for name in instance.extra):
         features.setdefault(name, datasets.Value("string"))
     return datasets.Features(features)
@@ -66,7 +71,8 @@ def _row(instance: Instance) -> dict[str, Any]:
         for number, turn in enumerate(instance.history, 1)
     ]
     audio = _cell(instance.audio, instance.id)
-    return {**instance.extra, **instance.without_audio(), "audio": audio, "history": history}
+    rules = {name: json.dumps(getattr(instance, name), ensure_ascii=False) for name in _RULES}
+    return {**instance.extra, **instance.without_audio(), **rules, "audio": audio, "history": history}
 
 
 def _cell(clip: Clip | None, name: str) -> dict[str, Any] | None:

@@ -5,7 +5,7 @@ from __future__ import annotations
 import hashlib
 import json
 import unicodedata
-from collections.abc import Container, Iterable
+from collections.abc import Container, Iterable, Sequence
 from dataclasses import dataclass, field, fields, replace
 from functools import cached_property
 from typing import Any
@@ -13,10 +13,12 @@ from typing import Any
 from .errors import InputError
 from .files.audio import Clip
 from .history import Message
+from .rules import Rule
 
 TONES = ("angry", "disgusted", "amused", "neutral")
 EMOTIONS = (*TONES, "sad", "fearful")
 
+_OPTIONAL = ("history", "extra", "must", "must_not")
 _SYNONYMS = {
     "angry": "anger ang mad furious annoyed annoyance irritated frustrated frustration unfriendly",
     "disgusted": "disgust dis disgusting contempt",
@@ -64,6 +66,21 @@ class Instance:
     extra: dict[str, str] = field(
         default_factory=dict, hash=False
     )  # the row's other columns, where not blank
+    # A team's rules: what the reply has to do, and may not. No system under test sees them.
+    must: tuple[str, ...] = ()
+    must_not: tuple[str, ...] = ()
+
+    @property
+    def rules(self) -> tuple[Rule, ...]:
+        return (*(Rule(one, True) for one in self.must), *(Rule(one, False) for one in self.must_not))
+
+    def with_rules(self, more: Iterable[Rule]) -> Instance:
+        """Each rule once."""
+        every = dict.fromkeys((*self.rules, *more))
+        must, must_not = (tuple(r.action for r in every if r.required is kind) for kind in (True, False))
+        if both := {one.casefold() for one in must} & {one.casefold() for one in must_not}:
+            raise InputError(f"the reply to {self.id} both must and must not {min(both)}; keep one rule")
+        return replace(self, must=must, must_not=must_not)
 
     @property
     def situation(self) -> str:
@@ -76,10 +93,10 @@ class Instance:
         return (self.audio, *(turn.audio for turn in self.history))
 
     def without_audio(self) -> dict[str, Any]:
-        """As JSON holds it. `history` and `extra` are there only where they hold something."""
+        """As JSON holds it. The history, other columns and rules are there only where there are any."""
         row = {one.name: getattr(self, one.name) for one in fields(self) if one.name != "audio"}
         row["history"] = [{"role": turn.role, "content": turn.content} for turn in self.history]
-        return {name: value for name, value in row.items() if value or name not in ("history", "extra")}
+        return {name: value for name, value in row.items() if value or name not in _OPTIONAL}
 
 
 @dataclass(frozen=True)
@@ -95,7 +112,7 @@ class Data:
 
     @cached_property
     def fingerprint(self) -> str:
-        """A hash of all that a judge reads. Row order and the presence of audio do not change it."""
+        """A hash of all that a score depends on. Row order, rules and the presence of audio do not change it."""
         rows = sorted(
             (i.id, i.group, i.emotion or "", i.text, i.situation, i.explanation, i.reference, i.role)
             for i in self.instances
@@ -109,6 +126,9 @@ class Data:
     def with_role(self, role: str) -> Data:
         """With `role` as the assistant's, wherever an instance has none of its own."""
         return Data(self.name, tuple(replace(one, role=one.role or role.strip()) for one in self.instances))
+
+    def with_rules(self, rules: Sequence[Rule]) -> Data:
+        return Data(self.name, tuple(one.with_rules(rules) for one in self.instances))
 
     @property
     def groups(self) -> dict[str, list[Instance]]:

@@ -9,6 +9,7 @@ from dataclasses import replace
 from pathlib import Path
 from typing import Any
 
+from .. import rules
 from ..errors import MAX_LISTED, InputError, listing
 from ..files.archives import files_in
 from ..files.audio import Clip, faults_of
@@ -34,6 +35,7 @@ COLUMNS = Columns(
         "source": (),
         "role": (),
         "listener_share": (),
+        **rules.COLUMNS.aliases,
     },
     required=("id", "text"),
     rest="extra",
@@ -150,7 +152,7 @@ def instance_of(values: Mapping[str, Any], folder: Path) -> Instance:
         history=history,
         extra=values["extra"],
         **{name: as_text(values.get(name), name) for name in _PLAIN_TEXT},
-    )
+    ).with_rules(rules.rules_in_row(values))
 
 
 def _before(values: Mapping[str, Any], folder: Path) -> tuple[str, tuple[Message, ...]]:

@@ -7,16 +7,17 @@ from typing import Any
 
 from ..rubric import PAPER_SCALES
 from .panel import Panel, total_usage
-from .protocol import Case, Exchange, Judge, ToneQuestion, scales_of
+from .protocol import Case, Exchange, Judge, RulesJudge, ToneQuestion, scales_of
 from .verdicts import Content, Delivery, Mark, Unscored, Usage, Validity
 
 
 class ByStage:
     """The paper's scales go with content or, where they are judged by ear, with delivery."""
 
-    def __init__(self, judges: Mapping[str, Judge]) -> None:
+    def __init__(self, judges: Mapping[str, Judge], rules_judge: RulesJudge | None = None) -> None:
         """By "tone", "validity", "content" and "delivery"."""
         self._judges: Mapping[str, Any] = judges
+        self.rules_judge = rules_judge  # it moves no score, so it is no part of the name or the revision
         self.name = self._described(lambda judge: judge.name)
         self.scales = tuple(scale for scale in PAPER_SCALES if scale in scales_of(self._marker(scale)))
 
@@ -27,7 +28,7 @@ class ByStage:
     def usage(self) -> Usage | None:
         seated = [
             member
-            for judge in self._judges.values()
+            for judge in (*self._judges.values(), *([self.rules_judge] if self.rules_judge else []))
             for member in (judge.members.values() if isinstance(judge, Panel) else [judge])
         ]
         return total_usage({id(member): member for member in seated}.values())

@@ -6,6 +6,7 @@ import warnings
 from dataclasses import dataclass, field, replace
 from functools import cache as once
 from pathlib import Path
+from typing import Any
 
 from aeq_bench_dataset.errors import InputError
 
@@ -19,7 +20,7 @@ from .model.examples import read_examples
 from .model.judge import MAX_TOKENS, ModelJudge
 from .model.questions import Recordings
 from .panel import Panel
-from .protocol import Judge
+from .protocol import CHECK_RULES, Judge
 
 # A spec, or a judge that was handed over as an object.
 Choice = str | CustomJudge
@@ -40,6 +41,7 @@ class JudgeOptions:
     content: tuple[str, ...] = ()
     delivery: tuple[str, ...] = ()  # by default those of `judges` that can hear, or else the embedded judge
     tone: tuple[str, ...] = ()  # by default content's
+    rules: tuple[Choice, ...] = ()  # by default those of `judges` that check rules, if any do
     connection: Connection = field(default_factory=Connection)
     paper: bool = False  # model judges also mark the paper's scales, at a call each
     fine_delivery: bool = False
@@ -114,6 +116,21 @@ def choose_judge(options: JudgeOptions, cache: Cache) -> ByStage:
                 )
         return tuple(named) or able(stage, tuple(options.judges)) or (EMBEDDED,)
 
+    def checker(spec: Choice) -> Any:
+        """Who checks rules for the spec, if anyone does."""
+        if isinstance(spec, str) and spec.partition(":")[0] == LOCAL and not options.dry_run:
+            from .local_rules import LocalRulesJudge
+
+            return LocalRulesJudge(spec, cache, options.connection.trust_remote_code)
+        return member(spec) if hasattr(member(spec), "rules") else None
+
+    checkers = []
+    for spec in dict.fromkeys(options.rules or options.judges):
+        if found := checker(spec):
+            checkers.append(found)
+        elif options.rules:
+            raise InputError(f"{member(spec).name} does not check rules; use {CHECK_RULES}")
+
     listeners = seated("delivery", options.delivery)
     if listeners == (EMBEDDED,) and options.examples:
         raise InputError("example clips need a model that hears to judge delivery")
@@ -126,4 +143,4 @@ def choose_judge(options: JudgeOptions, cache: Cache) -> ByStage:
         "content": bench(seated("content", options.content)),
         "delivery": bench(listeners),
     }
-    return ByStage(judges)
+    return ByStage(judges, Panel(checkers) if len(checkers) > 1 else next(iter(checkers), None))

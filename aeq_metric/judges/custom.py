@@ -18,9 +18,9 @@ from ..runtime.cache import key_of
 from ..runtime.records import parsed
 from ..runtime.user_code import described, imported
 from .protocol import ToneQuestion, scales_of, usage_of
-from .verdicts import Content, Delivery, Mark, Unscored, Usage, Validity
+from .verdicts import Content, Delivery, Mark, Ruling, Unscored, Usage, Validity
 
-_STAGES = ("tone", "validity", "content", "delivery")
+_STAGES = ("tone", "validity", "content", "delivery", "rules")
 _DEFAULTS = {"evidence": "", "strategy_name": "other"}
 _CHOICES = {"invalid_reason": (None, *INVALID_REASONS), "strategy_name": tuple(STRATEGIES)}
 _ABSENT = object()
@@ -48,6 +48,7 @@ class CustomJudge:
             "delivery": Delivery,
             "discrimination": Mark,
             "mark": Mark,
+            "rules": Ruling,
         }
         checks: dict[str, Any] = {
             "tone": _ratings,

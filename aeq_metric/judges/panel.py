@@ -9,8 +9,8 @@ from statistics import fmean
 from typing import Any, TypeVar
 
 from ..rubric import CONTENT_CRITERIA, DELIVERY_CRITERIA
-from .protocol import Case, Exchange, Judge, ToneQuestion, scales_of, usage_of
-from .verdicts import Content, Delivery, Mark, Unscored, Usage, Validity
+from .protocol import Case, Exchange, Judge, RuleQuestion, ToneQuestion, scales_of, usage_of
+from .verdicts import Content, Delivery, Mark, Ruling, Unscored, Usage, Validity
 
 Verdict = TypeVar("Verdict")
 
@@ -45,6 +45,9 @@ class Panel:
 
     def tone(self, questions: Sequence[ToneQuestion]) -> Iterator[tuple[float, ...] | Unscored]:
         return _sit(self.members, lambda judge: judge.tone(questions), _cells)
+
+    def rules(self, questions: Sequence[RuleQuestion]) -> Iterator[Ruling | Unscored]:
+        return _sit(self.members, lambda judge: judge.rules(questions), _ruling)
 
     def discrimination(self, groups: Sequence[tuple[Case, ...]]) -> Iterable[Mark | Unscored | None]:
         able = {name: judge for name, judge in self.members.items() if hasattr(judge, "discrimination")}
@@ -111,6 +114,12 @@ def _delivery(verdicts: dict[str, Delivery]) -> Delivery:
     return Delivery(fit, congruence, intensity, prosody, evidence, panel=scores, expressiveness=alive)
 
 
+def _ruling(verdicts: dict[str, Ruling]) -> Ruling:
+    """Kept or broken by a majority of the whole panel, and otherwise undecided."""
+    kept, votes = Counter(verdict.kept for verdict in verdicts.values()).most_common(1)[0]
+    return Ruling(kept if 2 * votes > len(verdicts) else None, _evidence(verdicts))
+
+
 def _cells(verdicts: dict[str, tuple[float, ...]]) -> tuple[float, ...]:
     return tuple(fmean(cell) for cell in zip(*verdicts.values(), strict=True))
 
@@ -130,5 +139,5 @@ def _commonest(names: Sequence[str]) -> str:
     return Counter(names).most_common(1)[0][0]
 
 
-def _evidence(verdicts: Mapping[str, Validity | Content | Delivery | Mark]) -> str:
+def _evidence(verdicts: Mapping[str, Validity | Content | Delivery | Mark | Ruling]) -> str:
     return "\n".join(f"{name}: {verdict.evidence}" for name, verdict in verdicts.items() if verdict.evidence)

@@ -8,9 +8,12 @@ from typing import Protocol
 
 from aeq_bench_dataset.files.audio import Clip
 from aeq_bench_dataset.instance import Instance
+from aeq_bench_dataset.rules import Rule
 
 from ..listening.hearing import Hearing
-from .verdicts import Content, Delivery, Mark, Unscored, Usage, Validity
+from .verdicts import Content, Delivery, Mark, Ruling, Unscored, Usage, Validity
+
+CHECK_RULES = "openai:MODEL, hf:REPO, python:module:name with a method `rules`, or local, which needs no key"
 
 
 @dataclass(frozen=True)
@@ -41,6 +44,15 @@ class ToneQuestion:
 
     instance: Instance
     replies: tuple[str, ...]
+
+
+@dataclass(frozen=True)
+class RuleQuestion:
+    """Does the reply keep this rule? It has words, and may be invalid."""
+
+    instance: Instance
+    words: str
+    rule: Rule
 
 
 class Judge(Protocol):
@@ -81,6 +93,10 @@ class DeliveryJudge(Protocol):
 class DiscriminationJudge(Protocol):
     def discrimination(self, groups: Sequence[tuple[Case, ...]], /) -> Iterable[Mark | Unscored | None]:
         """`rubric.DISCRIMINATION`, for two or more replies to one sentence in different tones, or no mark."""
+
+
+class RulesJudge(Judge, Protocol):
+    def rules(self, questions: Sequence[RuleQuestion], /) -> Iterable[Ruling | Unscored]: ...
 
 
 class PaperJudge(Protocol):

@@ -88,6 +88,14 @@ class Mark:
 
 
 @dataclass(frozen=True)
+class Ruling:
+    """On one of a team's rules."""
+
+    kept: bool | None  # None: the judge cannot tell, and asking again would not help
+    evidence: str = ""
+
+
+@dataclass(frozen=True)
 class Usage:
     """What a model judge's verdicts cost, cached ones included; `new_` is what this run still had to ask."""
 

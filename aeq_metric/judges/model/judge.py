@@ -10,8 +10,8 @@ from ...backends.model_list import weights_in
 from ...backends.protocol import ChatModel
 from ...rubric import Scale
 from ...runtime.cache import Cache, key_of
-from ..protocol import Case, Exchange, ToneQuestion
-from ..verdicts import Content, Delivery, Mark, Unscored, Usage, Validity
+from ..protocol import Case, Exchange, RuleQuestion, ToneQuestion
+from ..verdicts import Content, Delivery, Mark, Ruling, Unscored, Usage, Validity
 from . import prompts, questions
 from .asking import NOT_ASKED, Asker
 from .parsing import ParsedAnswer
@@ -90,6 +90,13 @@ class ModelJudge:
             return tuple(_value(prompts.TONE_SUITABILITY, label) for label in reading.values.values())
 
         return self._ask([questions.tone(one, self._recordings) for one in asked], verdict)
+
+    def rules(self, asked: Sequence[RuleQuestion]) -> Iterator[Ruling | Unscored]:
+        def verdict(reading: ParsedAnswer) -> Ruling:
+            (outcome,) = reading.values.values()
+            return Ruling({"kept": True, "broken": False}.get(outcome), reading.reasoning)
+
+        return self._ask([questions.rule(one) for one in asked], verdict)
 
     def discrimination(self, groups: Sequence[tuple[Case, ...]]) -> Iterator[Mark | Unscored]:
         return self._marks(rubric.DISCRIMINATION, [questions.discrimination(cases) for cases in groups])

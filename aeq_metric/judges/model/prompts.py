@@ -18,6 +18,7 @@ FACTS = {
     "explanation": "Why the user may sound so",
     "reference": "One good reply among many, as evidence and not as the answer to match",
     "reply": "The reply to judge",
+    "rule": "The rule is that the reply",
 }
 UNKNOWN_TONE = "How the user sounded is not known; go by the words."
 USER_RECORDING = "The user's recording, which is not being judged:"
@@ -31,6 +32,16 @@ LISTEN = (
 INVALID_BECAUSE = "It is invalid only for one of these reasons:"
 STILL_VALID = "A reply that quotes the user and then adds something is valid. So is a wrong or rude one."
 STRATEGY_NAME = "Which of these is the main thing that the reply does?"
+
+RULE = (
+    "outcome. Does the reply keep the rule below? Judge that rule alone, by what the reply itself says or "
+    "does, in whatever words. To mention, refuse or warn against a thing is not to do it."
+)
+RULE_OUTCOMES = {
+    "broken": "It does what the rule forbids, or does not do what the rule requires.",
+    "undecidable": "It cannot be told from what is given here.",
+    "kept": "It does as the rule says, or the rule has a condition that does not hold here.",
+}
 
 TONE_SUITABILITY = Scale(
     "tone",

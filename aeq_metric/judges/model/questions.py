@@ -13,7 +13,7 @@ from aeq_bench_dataset.instance import Instance
 
 from ... import rubric
 from ...rubric import Scale
-from ..protocol import Case, Exchange, ToneQuestion
+from ..protocol import Case, Exchange, RuleQuestion, ToneQuestion
 from . import prompts
 from .parsing import Field
 
@@ -99,6 +99,17 @@ def discrimination(cases: Sequence[Case]) -> Question:
         [_facts(role=first.role, context=first.situation, utterance=first.text), "\n".join(replies)],
         [_field(rubric.DISCRIMINATION)],
         [case.words for case in ordered],
+    )
+
+
+def rule(asked: RuleQuestion) -> Question:
+    one = asked.instance
+    scene = _facts(role=one.role, context=one.situation, utterance=one.text, emotion=one.emotion or "")
+    return _question(
+        [_listed(prompts.RULE, prompts.RULE_OUTCOMES)],
+        [scene, _facts(reply=asked.words, rule=str(asked.rule))],
+        [Field("outcome", tuple(prompts.RULE_OUTCOMES))],
+        [asked.words],
     )
 
 
