@@ -107,4 +107,6 @@ def _listed(cell: Any, column: str) -> list[str]:
     else:
         rules = re.split("[;\n]", as_text(cell, f"column {column}"))
     # A dash or n/a is how a spreadsheet says that there is none.
-    return [rule for rule in rules if any(map(str.isalpha, rule)) and rule.strip().lower() not in ("n/a", "none")]
+    return [
+        rule for rule in rules if any(map(str.isalpha, rule)) and rule.strip().lower() not in ("n/a", "none")
+    ]
