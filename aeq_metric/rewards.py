@@ -8,13 +8,18 @@ from dataclasses import replace
 from typing import Any
 
 from aeq_bench_dataset.errors import InputError
+from aeq_bench_dataset.files.columns import as_text
+from aeq_bench_dataset.instance import Instance
 
 from .replies.batches import is_column
+from .replies.cleaning import cleaned
 from .replies.predictions import instance_in, reply_in
 from .scoring import score
 from .scoring.options import meant_by, no_such_option, options_of
 
 _READ = ("id", "text", "emotion", "context", "history", "explanation", "reference", "role")
+# The types of the parts of a message that are said, unlike its reasoning.
+_SAID = (None, "text", "output_text")
 
 
 def reward(
@@ -33,7 +38,7 @@ def reward(
 
     Args:
         prompts: Ignored; the instances come from `columns`.
-        completions: Predictions as for `score`, or lists of messages of which the last is the reply.
+        completions: Predictions as for `score`, or lists of messages whose assistant turns are the reply.
         judge: As for `score`.
         base_url: As for `score`.
         speaks: Whether delivery counts. It is not inferred, so that a reward does not depend on its batch.
@@ -67,7 +72,7 @@ def reward(
     replies, instances = [], []
     for at, completion in enumerate(completions):
         instance = instance_in({"id": at, **{name: values[at] for name, values in given.items()}})
-        replies.append(reply_in(_prediction(completion), instance.id if "id" in given else None))
+        replies.append(reply_in(_prediction(completion, instance), instance.id if "id" in given else None))
         # Several completions answer one row, and each is scored by itself.
         instances.append(replace(instance, id=str(at)))
     stages = ("content", "delivery") if speaks else ("content",)
@@ -89,11 +94,21 @@ def reward(
     return [item.overall(speaks) for item in result.items]
 
 
-def _prediction(completion: Any) -> Any:
-    """A conversational completion is a list of messages, of which the last is the reply."""
-    if not isinstance(completion, list):
+def _prediction(completion: Any, instance: Instance) -> Any:
+    """A conversational completion is a list of messages. The user hears the assistant's, and none of a tool's."""
+    if not isinstance(completion, (list, tuple)):
         return completion
-    content = (completion[-1].get("content") if completion else None) or ""
-    if isinstance(content, list):
-        return "".join(part.get("text", "") for part in content if isinstance(part, Mapping))
-    return content
+    if not all(isinstance(message, Mapping) for message in completion):
+        raise InputError('a completion that is a list holds messages, each a dict with "role" and "content"')
+    own = [one for one in completion if str(one.get("role") or "assistant").lower() in ("assistant", "model")]
+    # Each by itself, or one turn's unclosed thought would hide the others.
+    turns = (cleaned(_words_in(message.get("content")), instance)[0].strip() for message in own)
+    return " ".join(filter(None, turns))
+
+
+def _words_in(content: Any) -> str:
+    if not isinstance(content, list):
+        return as_text(content, "message's content")
+    parts = ({"text": part} if isinstance(part, str) else part for part in content)
+    said = (part for part in parts if isinstance(part, Mapping) and part.get("type") in _SAID)
+    return "".join(part.get("text") or "" for part in said)

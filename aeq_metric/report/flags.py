@@ -4,8 +4,9 @@ from __future__ import annotations
 
 _MEANINGS = {
     "reasoning_removed": "Its reasoning was removed",
-    "prompt_removed": "The prompt was removed",
+    "prompt_removed": "The prompt or a made-up next turn was removed",
     "tokens_removed": "Special tokens were removed",
+    "markup_removed": "Markup that a voice would not say was removed",
     "speech_cut": "The speech stops before the text does, so the spoken words were judged",
     "speech_differs": "The speech is not the text, so the spoken words were judged",
 }

@@ -53,7 +53,7 @@ def judge_validity(
             verdicts[instance.id] = Validity("missing", INVALID_REASONS["missing"])
         elif is_empty(reply.words):
             why = reply.no_speech or "no words were recognised in the audio"
-            left = " beside the prompt, reasoning or tokens" if replies[instance.id].flags else ""
+            left = " beside the prompt, reasoning, tokens or markup" if replies[instance.id].flags else ""
             verdicts[instance.id] = Validity("empty", f"There are no words{left}; {why}.")
         else:
             exchanges[instance.id] = Exchange(instance.situation, instance.text, reply.words)

@@ -135,7 +135,7 @@ def test_leftovers_around_and_inside_a_reply_go_together(raw, flags):
         "Thinking...\nYes, send it back.",
         "Talk to the shop\nassistant\ntoday.",
         "You are a saint for waiting. Ask the assistant\n\nfor a refund.",
-        "Here is my response: send it back <3 <laugh> [sighs], as 2 < 3 > 1.",
+        "Here is my response: send it back, as 2 < 3 > 1.",
         CONTEXT,
         f"{CONTEXT} That is careless of them.",
     ],

@@ -178,7 +178,7 @@ async def _response(events: Events, watch: Stopwatch) -> tuple[Answer, bytes]:
             watch.output()
     latency, response = watch.latency(), event["response"]
     _check_status(response)
-    items = response.get("output") or ()
+    items = response.get("output") or []
     for item in items:
         # The server runs an MCP tool itself, and may go on to answer.
         if item.get("type") == "function_call" or (item is items[-1] and "mcp" in item.get("type", "")):

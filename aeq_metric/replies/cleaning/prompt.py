@@ -4,6 +4,7 @@ from __future__ import annotations
 
 import re
 from dataclasses import dataclass
+from itertools import takewhile
 
 from aeq_bench_dataset.instance import Instance
 
@@ -75,6 +76,8 @@ def _reply_among(text: str, headers: list[re.Match[str]], instance: Instance, *,
             return opening + "".join(turn.text for turn in turns if turn.by_assistant)
     if not sure and len(turns) == 1 and not turns[0].by_assistant and not holding:
         return text
+    if not words and not holding and not instance.history and turns[0].by_assistant:
+        turns = list(takewhile(lambda turn: turn.by_assistant, turns))
     others = [at for at, turn in enumerate(turns) if not turn.by_assistant]
     # Turns before the last question are examples or history, unless it is known which one was asked.
     known = [at for at in holding if not re.search("system|developer", headers[at][0], re.IGNORECASE)]
