@@ -15,10 +15,12 @@ import aeq_bench_dataset
 import aeq_metric
 from aeq_bench_dataset.errors import InputError
 from aeq_bench_dataset.files.writing import claimed, file_name
-from aeq_bench_dataset.instance import Data
+from aeq_bench_dataset.instance import Data, Instance
 from aeq_metric.commands import options
 from aeq_metric.report.terminal import complain, show
+from aeq_metric.runtime.private_paths import without_folders
 
+from .layout import require_untouched, swap_in
 from .publishing import Publisher
 
 HERE = Path(__file__).parent
@@ -48,6 +50,9 @@ def hub(
     app: Annotated[
         bool, typer.Option(help="The app's Space, which the Hub runs only on a paid plan.")
     ] = True,
+    overwrite: Annotated[
+        bool, typer.Option("--overwrite", help="Replace files in DIR that you added or edited.")
+    ] = False,
 ) -> None:
     """Lay out the dataset, a Space for each metric and the app's Space; upload them on request."""
     from aeq_bench_dataset.export import export
@@ -60,6 +65,8 @@ def hub(
     instances = open_data(data, data_dir=data_dir, audio=with_audio or data == "crema")
     shown = stored.load_all(results or [])
     with claimed(folder, "hub"):
+        if not overwrite:
+            require_untouched(folder)
         # Built aside and swapped in, so that nothing of an earlier layout, such as its audio, stays behind.
         draft = folder / ".draft"
         shutil.rmtree(draft, ignore_errors=True)
@@ -73,11 +80,7 @@ def hub(
         for stage in (None, "tone", "validity", "content", "delivery"):
             module = Path(aeq_metric.path(stage))
             _lay_out_metric(module, draft / "spaces" / module.name)
-        for kind in ("datasets", "spaces"):
-            if (folder / kind).exists():
-                (folder / kind).rename(draft / f"earlier-{kind}")
-            (draft / kind).rename(folder / kind)
-        shutil.rmtree(draft)
+        swap_in(draft, folder)
     repositories = sorted(folder.glob("[ds]*s/*/"))
     for repository in repositories:
         show(str(repository))
@@ -94,9 +97,13 @@ def hub(
 def _shareable(data: Data, with_audio: bool) -> Data:
     """EmoV-DB's clips can hide in a user's own file, so only audio known to be open goes unasked."""
     keep = with_audio or data.name in OPEN_SOURCES
-    return (
-        data if keep else replace(data, instances=tuple(replace(one, audio=None) for one in data.instances))
-    )
+
+    def shared(one: Instance) -> Instance:
+        one = replace(one, extra=without_folders(one.extra))
+        history = tuple(replace(turn, audio=None) for turn in one.history)
+        return one if keep else replace(one, audio=None, history=history)
+
+    return replace(data, instances=tuple(map(shared, data.instances)))
 
 
 def _dataset_name(data: Data) -> str:
@@ -141,6 +148,9 @@ def _not_shipped(folder: str, names: list[str]) -> list[str]:
 
 def _upload(publisher: Publisher, repositories: Sequence[Path]) -> None:
     complete = True
+    ours = [f"spaces/{APP}", *(f"datasets/{APP}-{name}" for name in ("emov", "crema", "sample", "custom"))]
+    for left in publisher.existing({repositories[0].parents[1] / one for one in ours} - {*repositories}):
+        complain("note", f"{left} is no part of this upload and stays published; delete it on the Hub")
     for repository, problem in publisher.upload(repositories):
         if problem:
             complain("failed", f"{repository} was not uploaded: {problem}")

@@ -2,15 +2,14 @@
 
 from __future__ import annotations
 
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterable, Iterator, Sequence
+from contextlib import suppress
 from pathlib import Path
 from typing import Any
 
 from aeq_bench_dataset.errors import InputError
 
 PAYMENT_REQUIRED = 402
-# What an earlier upload may have left and this one lacks: dropped modules, or a metric's former app.
-STALE = ["aeq_*/*", "app.py", "requirements.txt"]
 
 
 class Publisher:
@@ -31,10 +30,17 @@ class Publisher:
         """Each repository, with the reason where it was not uploaded."""
         refusals = {folder: self._created(folder) for folder in folders}
         for folder in sorted(folders, key=lambda folder: refusals[folder] is None):
-            yield (
-                "the {repo_type} {repo_id}".format(**self._place(folder)),
-                refusals[folder] or self._sent(folder),
-            )
+            yield self._described(folder), refusals[folder] or self._sent(folder)
+
+    def existing(self, folders: Iterable[Path]) -> Iterator[str]:
+        """Those of the repositories that are on the Hub."""
+        for folder in sorted(folders):
+            with suppress(Exception):  # the upload reports a Hub that cannot be reached
+                if self._api.repo_exists(**self._place(folder)):
+                    yield self._described(folder)
+
+    def _described(self, folder: Path) -> str:
+        return "the {repo_type} {repo_id}".format(**self._place(folder))
 
     def _place(self, folder: Path) -> dict[str, Any]:
         return {"repo_id": f"{self._owner}/{folder.name}", "repo_type": folder.parent.name.removesuffix("s")}
@@ -59,9 +65,10 @@ class Publisher:
         return None
 
     def _sent(self, folder: Path) -> str | None:
+        """The repository is made to equal the folder, so that what was withdrawn goes."""
         try:
             self._api.upload_folder(
-                **self._place(folder), folder_path=folder, ignore_patterns=[".aeq-*"], delete_patterns=STALE
+                **self._place(folder), folder_path=folder, ignore_patterns=[".aeq-*"], delete_patterns=["*"]
             )
         except Exception as error:
             return str(error) or type(error).__name__

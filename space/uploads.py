@@ -52,7 +52,7 @@ def scored(file: Path, name: str, data: Data, *, subset: bool, progress: Progres
     try:
         replies = _replies(file, folder, data)
         if subset:
-            data = Data(data.name, tuple(i for i in data.instances if i.id in replies.by_id))
+            replies, data = replies.subset(data)
         result = score(replies, data, name=name, cache=False, progress=progress)
     except BaseException as error:
         shutil.rmtree(folder, ignore_errors=True)

@@ -30,8 +30,8 @@ def agree(
     from ..results import load_all
     from ..stages import agreement
 
-    if report and report.exists() and report.suffix.lower() not in (".html", ".htm"):
-        raise InputError(f"{report} is not a report, and is left alone; name a new file or an .html one")
+    if report and report.exists() and b"<title>AEQ-Bench" not in report.read_bytes():
+        raise InputError(f"{report} is not a report, and is left alone; name a new file")
     results = load_all(folders)
     found = agreement.agreement_of(ratings, results)
     if report:

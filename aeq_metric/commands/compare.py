@@ -36,12 +36,17 @@ def compare(
             "--paper", help="Give the paper's scales and published figures instead. One DIR will do."
         ),
     ] = False,
+    overwrite: Annotated[
+        bool, typer.Option("--overwrite", help="Replace a comparison of other systems in --out.")
+    ] = False,
 ) -> None:
     """Paired differences between scored systems, with intervals and corrected p-values."""
     from ..results import REPORT
     from ..workflows.compare import compare_folders
 
-    found = compare_folders(folders, by or (), ordered=ordered, paper=paper, out=out, ratings=ratings)
+    found = compare_folders(
+        folders, by or (), ordered=ordered, paper=paper, out=out, ratings=ratings, overwrite=overwrite
+    )
     if format_ == "table":
         show(*found.blocks)
     else:

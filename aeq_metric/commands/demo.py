@@ -10,13 +10,18 @@ from ..report.terminal import show
 from .progress import progress_shown
 
 
-def demo(out: Annotated[Path, typer.Option(help="Where the three results go.")] = Path("aeq-demo")) -> None:
+def demo(
+    out: Annotated[Path, typer.Option(help="Where the three results go.")] = Path("aeq-demo"),
+    overwrite: Annotated[
+        bool, typer.Option("--overwrite", help="Replace results of your own that have their names.")
+    ] = False,
+) -> None:
     """Score three scripted example systems on the synthetic sample."""
     from ..demo import NOTE, SYSTEMS, score_demo
     from ..report.summary import show_side_by_side
 
     with progress_shown() as progress:
-        results = score_demo(out, progress)
+        results = score_demo(out, progress, overwrite=overwrite)
     show(NOTE)
     for name, description in SYSTEMS.items():
         show(f"  {name}: {description}")

@@ -28,6 +28,7 @@ def score(
     name: Annotated[
         str | None, typer.Option(help="The system's name; by default the result folder's.")
     ] = None,
+    overwrite: Annotated[bool, _switch("--overwrite", "Replace another system's result in --out.")] = False,
     subset: Annotated[bool, _switch("--subset", "Score only the instances that have a reply.")] = False,
     transcribe: Annotated[
         bool, _switch("--transcribe", "Judge the spoken words, not the given text.")
@@ -62,6 +63,7 @@ def score(
     from ..report.summary import failures_of, show_cost, show_failures, show_result
     from ..runtime.cache import Cache
     from ..runtime.processes import launched
+    from ..workflows.replacing import Newcomer
     from ..workflows.score import replies_and_data, reserved, saved
     from ..workflows.selection import Selection
 
@@ -84,7 +86,8 @@ def score(
     if judging.dry_run and judge.usage() is None:
         show(f"Dry run: the embedded judge makes no calls for these {len(instances.instances)} instances.")
         return
-    with launched() as processes, reserved(out, instances, judge.name, processes):
+    new = Newcomer(replies, given, instances, judge.name, name)
+    with launched() as processes, reserved(out, new, processes, overwrite=overwrite):
         with progress_shown(processes.leads) as progress:
             result = scoring.score(
                 given,

@@ -10,7 +10,7 @@ from dataclasses import dataclass, replace
 from aeq_bench_dataset.errors import InputError, listing
 
 from ..replies.run_record import UNFINISHED
-from ..results import Result
+from ..results import Result, shareable
 from ..results.flat import flat
 from ..results.items import Item
 from ..runtime.english import counted
@@ -81,6 +81,7 @@ class Gate:
     changes: tuple[Change, ...]
     notes: tuple[str, ...]
     where: tuple[str, ...] = ()
+    subset: str = ""  # how much was scored, where `--subset` left some out
     harm: NewHarm | None = None
     # Each item beside the baseline's, whether the gate passed or not.
     newly_harmful: tuple[tuple[Item, Item], ...] = ()
@@ -110,7 +111,8 @@ def check(
     if baseline is None and not minimums and not maximums:
         raise InputError("there is nothing to check; give --baseline DIR, --min KEY=X or --max KEY=X")
     _require_complete(result, "result")
-    warnings = result.summary.notes
+    result, baseline = shareable(result), shareable(baseline) if baseline else None
+    whole, warnings = result.summary, result.summary.notes
     if baseline:
         _require_complete(baseline, "baseline")
         _require_comparable(result, baseline)
@@ -121,11 +123,13 @@ def check(
         warnings += (f"Only {len(ids)} of the {len(result.items)} instances were checked, as --where asks.",)
         result, baseline = narrowed(result, ids), narrowed(baseline, ids) if baseline else None
     figures = flat(result)
+    figures["n_missing"] += whole.n_left_out  # or no limit on it could fail a subset
     limits = (
         *(_limit(text, "--min", figures) for text in minimums),
         *(_limit(text, "--max", figures) for text in maximums),
     )
     gate = Gate(result.name, baseline.name if baseline else None, limits, (), warnings, tuple(where))
+    gate = replace(gate, subset=whole.coverage if whole.n_left_out else "")
     if baseline:
         gate = _against(gate, result, baseline, _tolerances(tolerances))
     return gate if gate.passed else _with_examples(gate, result, baseline)

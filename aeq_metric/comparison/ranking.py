@@ -6,7 +6,6 @@ from collections.abc import Sequence
 from dataclasses import dataclass
 
 from ..results import Result
-from ..runtime.english import counted
 from .differences import Difference
 
 
@@ -36,8 +35,7 @@ def boards(results: Sequence[Result], differences: Sequence[Difference] | None) 
 def _title(result: Result) -> str:
     summary = result.summary
     kind = "Words and voice" if summary.speaks else "Words only"
-    instances = counted(summary.n, "instance")
-    return f"{kind}: {instances} of {summary.signature.data}, judge {summary.signature.judge}"
+    return f"{kind}: {summary.coverage} of {summary.signature.data}, judge {summary.signature.judge}"
 
 
 def _places(members: Sequence[Result], differences: Sequence[Difference] | None) -> tuple[Place, ...]:

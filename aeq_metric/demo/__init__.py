@@ -5,6 +5,7 @@ from __future__ import annotations
 from dataclasses import replace
 from pathlib import Path
 
+from aeq_bench_dataset.errors import InputError
 from aeq_bench_dataset.files.writing import claimed, write_whole
 from aeq_bench_dataset.sources import open_data
 
@@ -22,11 +23,18 @@ SYSTEMS = {
 }
 
 
-def score_demo(folder: Path, progress: Progress | None = None) -> list[results.Result]:
+def score_demo(
+    folder: Path, progress: Progress | None = None, *, overwrite: bool = False
+) -> list[results.Result]:
     """Score each system into `folder/<name>`, with a report of all three beside them."""
     data = open_data("sample")
     scored = []
     with claimed(folder, "demo"):
+        for own in () if overwrite else (folder / name for name in SYSTEMS):
+            if (own / results.SUMMARY).exists() and NOTE not in results.load_summary(own).notes:
+                raise InputError(
+                    f"{own} holds a result of your own, which is left alone; --overwrite replaces it"
+                )
         for name in SYSTEMS:
             replies = replace(read_replies(Path(__file__).parent / name, data), notes=(NOTE,))
             with claimed(folder / name, "result"):

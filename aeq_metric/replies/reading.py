@@ -84,6 +84,17 @@ class Replies:
     run: dict[str, Any] | None = None  # the settings that `aeq run` saved with them
     notes: tuple[str, ...] = ()
     measures: Mapping[str, Measures] = field(default_factory=dict)
+    left_out: int = 0  # instances without a reply that are not to be scored
+
+    def subset(self, data: Data) -> tuple[Replies, Data]:
+        """Only the instances that have a reply, and these replies with a record of the rest."""
+        part = data.only(self.by_id)
+        if not (left_out := len(data.instances) - len(part.instances)):
+            return self, data
+        note = (
+            f"A subset: only {len(part.instances)} of {len(data.instances)} instances have a reply and count."
+        )
+        return replace(self, notes=(note, *self.notes), left_out=left_out), part
 
 
 def read_replies(path: Path, data: Data, *, confined: bool = False, allow_bad_audio: bool = False) -> Replies:

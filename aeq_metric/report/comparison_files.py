@@ -58,6 +58,7 @@ def as_json(comparison: Comparison) -> str:
                     **{"name": name, "board": board.title, "rank": place.rank, **means},
                     "tone_verdict": summary.tone.verdict if summary.tone else None,
                     "context_verdict": summary.context.verdict if summary.context else None,
+                    **{"n": summary.n, "n_left_out": summary.n_left_out},
                     "harm_share": summary.harm_share,
                     "template_share": summary.template_share,
                     "signature": summary.signature.short,

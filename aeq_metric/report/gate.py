@@ -20,6 +20,7 @@ REPLIES_QUOTED = 20
 
 def headline(gate: Gate) -> str:
     subject = gate.name + (f" against {gate.baseline}" if gate.baseline else "")
+    subject += f", on {gate.subset}" if gate.subset else ""
     subject += f" where {', '.join(gate.where)}" if gate.where else ""
     if gate.passed:
         turned = " and ".join(f"{len(pairs)} newly {kind}" for kind, pairs in _turned(gate).items() if pairs)

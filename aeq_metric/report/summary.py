@@ -25,7 +25,7 @@ _CRITERIA = {"content": CONTENT_CRITERIA, "delivery": DELIVERY_CRITERIA}
 def show_result(result: Result) -> None:
     summary = result.summary
     kind = "speaking" if summary.speaks else "text-only"
-    show(f"{result.name} ({kind}), {counted(summary.n, 'instance')} of {summary.signature.data}")
+    show(f"{result.name} ({kind}), {summary.coverage} of {summary.signature.data}")
     show(*faults.lines(result))
     show(Table("", ("", "mean [95% interval]", "n", "not applicable", "unscored"), [*_stage_rows(summary)]))
     if summary.by_emotion and "emotion" not in summary.slices:

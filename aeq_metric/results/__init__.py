@@ -10,11 +10,11 @@ from .files import (
     Result,
     item_json,
     load,
-    load_all,
     load_summary,
     save,
     summary_json,
 )
+from .sharing import load_all, shareable
 
 __all__ = [
     "CLIPS",
@@ -29,5 +29,6 @@ __all__ = [
     "load_all",
     "load_summary",
     "save",
+    "shareable",
     "summary_json",
 ]

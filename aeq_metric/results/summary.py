@@ -7,7 +7,9 @@ from dataclasses import asdict, dataclass, field
 from typing import Any
 
 from ..judges.verdicts import Usage
+from ..runtime.english import counted
 from ..runtime.measures import SystemUsage
+from ..runtime.private_paths import without_folders
 from ..stats.means import Estimate
 
 FORMAT = 1
@@ -33,7 +35,8 @@ class Signature:
     @property
     def short(self) -> str:
         """The data, the judge, and a hash that differs wherever any part of the signature does."""
-        return f"{self.data}|{self.judge}|{hashlib.sha256(str(self).encode()).hexdigest()[:8]}"
+        shown = without_folders(self)
+        return f"{shown.data}|{shown.judge}|{hashlib.sha256(str(shown).encode()).hexdigest()[:8]}"
 
     def __str__(self) -> str:
         return "|".join(f"{key}:{value}" for key, value in asdict(self).items())
@@ -177,6 +180,12 @@ class Summary(Means):
     slices: dict[str, Slices] = field(default_factory=dict)  # by each column that `--by` named
     harm_share: float | None = None  # of the replies with a content score; None under rubric 1
     faults: tuple[Fault, ...] = ()  # the costliest first
+    n_left_out: int = 0  # instances without a reply, which `--subset` did not score
+
+    @property
+    def coverage(self) -> str:
+        """As in "48 instances", or "12 of 24 instances" for a subset."""
+        return f"{self.n:,} of " * bool(self.n_left_out) + counted(self.n + self.n_left_out, "instance")
 
 
 def estimate_of(summary: Summary, measure: str) -> Estimate | None:

@@ -48,6 +48,7 @@ def summarise(
         synthetic_data=data.synthetic,
         complete=not n_unscored,
         n_unscored=n_unscored,
+        n_left_out=replies.left_out,
         states=_states(findings, plan, scales),
         invalid_reasons=_counts((item.invalid_reason for item in items), rubric.INVALID_REASONS),
         criteria={

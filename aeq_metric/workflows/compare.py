@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import json
 from collections.abc import Sequence
 from dataclasses import dataclass
 from itertools import combinations
@@ -41,6 +42,7 @@ def compare_folders(
     paper: bool,
     out: Path | None,
     ratings: Path | None,
+    overwrite: bool = False,
 ) -> Written:
     if paper and (by or ordered):
         raise InputError(
@@ -73,6 +75,19 @@ def compare_folders(
         files = {f"comparison{ending}": written.texts[name] for name, (ending, _) in FORMATS.items()}
         files[results.REPORT] = render(systems, sections)
         with claimed(out, "compare"):
+            _make_way(out, [system.name for system in systems], overwrite)
             for name, content in files.items():
                 write_whole(out / name, content)
     return written
+
+
+def _make_way(out: Path, names: Sequence[str], overwrite: bool) -> None:
+    """Unasked, a comparison gives way only to one that has all its systems. The folder's mark names them."""
+    mark = out / ".aeq-compare"
+    lost = [name for name in json.loads(mark.read_bytes() or "[]") if name not in names]
+    if lost and not overwrite and (out / results.REPORT).exists():
+        raise InputError(
+            f"{out} holds a comparison with {', '.join(lost)}, which is left alone; "
+            "name another --out, or give --overwrite to replace it"
+        )
+    write_whole(mark, json.dumps(names))

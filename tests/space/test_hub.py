@@ -10,6 +10,11 @@ import huggingface_hub
 import pytest
 from command_line import aeq, files_of, write_lines
 from emov_release import clip_of, release
+from huggingface_hub.utils import filter_repo_objects
+from made_results import hum, made_data, made_result
+
+from aeq_bench_dataset.history import Message
+from aeq_metric import results
 
 pytestmark = pytest.mark.filterwarnings("ignore:.*the benchmark has 109")
 SPACES = ["aeq-bench", "aeq_content", "aeq_delivery", "aeq_metric", "aeq_tone", "aeq_validity"]
@@ -99,7 +104,7 @@ def test_an_upload_makes_private_repositories_through_the_hubs_client(api, tmp_p
         name for name, _, _ in made
     ]
     sdks = [call.kwargs["space_sdk"] for call in api().create_repo.mock_calls]
-    assert sdks == [None, "gradio", *["static"] * 4]
+    assert sdks == [None, "gradio", *["static"] * 5]
 
 
 def test_a_free_account_gets_all_but_the_app_and_is_told_why(api, tmp_path):
@@ -110,12 +115,12 @@ def test_a_free_account_gets_all_but_the_app_and_is_told_why(api, tmp_path):
     api().create_repo.side_effect = create_repo
     ran = upload(tmp_path)
     assert (ran.status, "me/aeq-bench was not uploaded: a Gradio Space needs a paid" in ran.err) == (1, True)
-    assert (ran.out.count("Uploaded"), api().upload_folder.call_count) == (5, 5)
-    assert (upload(tmp_path, "--no-app").status, api().upload_folder.call_count) == (0, 10)
+    assert (ran.out.count("Uploaded"), api().upload_folder.call_count) == (6, 6)
+    assert (upload(tmp_path, "--no-app").status, api().upload_folder.call_count) == (0, 12)
 
 
 def test_a_second_run_finishes_an_upload_that_broke_off(api, tmp_path):
-    api().upload_folder.side_effect = [None, httpx2.ReadError("The line broke"), *[None] * 8]
+    api().upload_folder.side_effect = [None, httpx2.ReadError("The line broke"), *[None] * 10]
     ran = upload(tmp_path, "--no-app")
     assert (ran.status, "me/aeq_content was not uploaded: The line broke" in ran.err) == (1, True)
     ran = upload(tmp_path, "--no-app")
@@ -128,3 +133,33 @@ def test_nothing_is_sent_without_a_login_that_may_create_every_repository(step, 
     getattr(api(), step).side_effect = [*outcomes, refusal(403)]
     ran = upload(tmp_path, "--no-app")
     assert (ran.status, "hf auth login" in ran.err, api().upload_folder.called) == (2, True, False)
+
+
+def test_a_withdrawn_result_leaves_the_hub_and_no_path_or_recording_of_the_users_reaches_it(api, tmp_path):
+    published = {}
+
+    def upload_folder(*, repo_id, folder_path, delete_patterns, **_):
+        files = published.setdefault(repo_id, {})
+        for name in list(filter_repo_objects(files, allow_patterns=delete_patterns)):
+            del files[name]
+        files |= files_of(folder_path)
+
+    api().upload_folder.side_effect = upload_folder
+    earlier = Message("user", "Hello.", hum())
+    data = made_data(1, history=(earlier,), extra={"file": f"{tmp_path}/call.wav"})
+    results.save(made_result(None, data, run={"model": f"hf:{tmp_path}/final"}), tmp_path / "mine")
+    assert upload(tmp_path / "hub", "--result", tmp_path / "mine").status == 0
+    shown = b"".join(text for name, text in published["me/aeq-bench"].items() if name.startswith("results/"))
+    assert b"hf:final" in shown and str(tmp_path).encode() not in shown and hum().read() not in shown
+    assert upload(tmp_path / "hub").status == 0
+    assert published["me/aeq-bench"] == files_of(tmp_path / "hub/spaces/aeq-bench")
+    assert "the space me/aeq-bench is no part of this upload" in upload(tmp_path / "hub", "--no-app").err
+
+
+def test_an_edited_card_is_replaced_only_on_request(tmp_path):
+    command = "hub", tmp_path, "--data", "sample", "--no-app"
+    assert aeq(*command).status == 0
+    (card := tmp_path / "spaces/aeq_metric/README.md").write_text("Mine.")
+    ran = aeq(*command)
+    assert (ran.status, "spaces/aeq_metric/README.md" in ran.err, card.read_text()) == (2, True, "Mine.")
+    assert aeq(*command, "--overwrite").status == 0 and card.read_text("utf-8") != "Mine."

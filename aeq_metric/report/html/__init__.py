@@ -7,7 +7,7 @@ from itertools import zip_longest
 from statistics import fmean
 
 from ...comparison import compare
-from ...results import Result
+from ...results import Result, shareable
 from .groups import MAX_ROWS, Group, group_html, group_score, groups_of, spread
 from .overview import overview_html
 from .playback import Embedder
@@ -24,6 +24,7 @@ MAX_IDS = 12
 
 def render(results: Sequence[Result], sections: Sequence[str] = ()) -> str:
     """The report on one or several results. `sections` are further HTML, which the caller has escaped."""
+    results = [shareable(result) for result in results]
     comparison = compare(results)
     groups = groups_of(instance for result in results for instance in result.data.instances)
     chosen = _examples(results, groups)
