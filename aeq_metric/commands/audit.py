@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 import json
-from dataclasses import asdict
+from dataclasses import asdict, replace
 from typing import Annotated
 
 import typer
@@ -39,6 +39,7 @@ def audit(
     from ..report.audit import show_audit
     from ..report.summary import show_cost, show_failures
     from ..runtime.cache import Cache
+    from ..runtime.private_paths import without_folders
 
     dry_run = judging.dry_run
     bench = choose_judge(judging.options(reaching.connection()), Cache.default())
@@ -57,6 +58,7 @@ def audit(
         else:
             show("Dry run: this judge makes no calls.")
         return
+    found = replace(found, signature=without_folders(found.signature))
     if as_json:
         print(json.dumps(asdict(found), indent=2, allow_nan=False))
     else:

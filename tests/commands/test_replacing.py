@@ -2,7 +2,7 @@
 
 import pytest
 from command_line import aeq, files_of, write_lines
-from made_results import made_data, made_result
+from made_results import made_data, made_result, write_ratings
 
 from aeq_metric import results
 from aeq_metric.replies.run_record import Record
@@ -71,5 +71,7 @@ def test_a_subset_shows_wherever_the_result_does_and_its_rest_is_missing(score, 
     assert all(
         "3 of 6" in text for text in (scored.out, compared.out, (out / "report.html").read_text("utf-8"))
     )
+    write_ratings(tmp_path / "ratings.csv", results.load(out).data, {"out": "Good"})
+    assert "3 of 6" in aeq("agree", tmp_path / "ratings.csv", out).out
     ran = aeq("check", out, "--max", "n_missing=0")
     assert (ran.status, "n_missing is 3" in ran.out) == (3, True)

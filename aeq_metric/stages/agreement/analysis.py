@@ -190,6 +190,7 @@ def _notes(graded: Sequence[Rating], results: Sequence[Result], judges: Sequence
         for name, system in used.items()
         if name != system
     ]
+    notes += [f"{r.name} was scored on {r.summary.coverage}." for r in results if r.summary.n_left_out]
     if len({result.data.fingerprint for result in results if result.name in used}) > 1:
         notes.append("The results were scored on different data, so their scores may not be comparable.")
     return notes
