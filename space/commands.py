@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 from pathlib import Path
-from typing import Annotated
+from typing import Annotated, Any
 
 import typer
 
@@ -39,10 +39,10 @@ def space(
     check_address(host, port)
     exhibit = open_exhibit(folders or [], data, data_dir, ratings)
 
-    def build() -> None:
+    def build(page: Any) -> None:
         from .page import build_page
 
-        build_page(exhibit)
+        build_page(page, exhibit)
 
     serve("AEQ-Bench", build, host=host, port=port)
 

@@ -17,6 +17,8 @@ MAX_UPLOAD_MINUTES = 120
 # One clip on "Try it", where the answer should come in seconds.
 MAX_TRIAL_SECONDS = 60
 MAX_SYSTEMS_PER_VISITOR = 3
+# As long as a file's name can be.
+MAX_NAME_CHARACTERS = 255
 # Room for several boxes of the longest reply that the scorer takes, 50,000 characters.
 MAX_EVENT_BYTES = 2 * MIB
 # Of all visitors together: a small part of a free Space's disk.
@@ -28,6 +30,11 @@ NO_ROOM = "the server holds too many uploads just now; try again later"
 def rounded_up(value: float) -> str:
     """To one decimal, so that what is just over a limit does not read as the limit itself."""
     return f"{math.ceil(round(value * 10, 6)) / 10:g}"
+
+
+def store() -> Path:
+    """The folder of all visitors' uploads, which `serve` makes."""
+    return Path(os.environ["GRADIO_TEMP_DIR"])
 
 
 def has_room(uploads: Path, size: int) -> bool:

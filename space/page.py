@@ -9,7 +9,7 @@ import gradio as gr
 
 from aeq_metric.comparison.cautions import cautions, notes
 
-from .components import Asked, live_panel, panel
+from .components import Asked, keep_across_reloads, live_panel, panel
 from .exhibit import Exhibit
 from .fragments import fragment
 from .rating.tab import agreement_tab
@@ -20,9 +20,11 @@ from .visitors import Visitors
 from .whole_system import whole_system
 
 
-def build_page(exhibit: Exhibit) -> None:
-    """Call it inside a `gr.Blocks`. The address names the `tab`."""
+def build_page(page: gr.Blocks, exhibit: Exhibit) -> None:
+    """Call it inside `page`. The address names the `tab`."""
     visitors, ids = Visitors(exhibit), []
+    key = gr.BrowserState("", storage_key="aeq-visitor")
+    page.load(None, key, key, js="(key) => aeq.arrive(key)")
 
     def masthead(asked: Asked) -> dict[str, Any]:
         scoring, results = visitors.scoring(asked.visitor), visitors.results(asked.visitor)
@@ -33,22 +35,22 @@ def build_page(exhibit: Exhibit) -> None:
     def tab(title: str) -> gr.Tab:
         ids.append(title.lower().replace(" ", "-"))
         made = gr.Tab(title, id=ids[-1])
-        made.select(None, js=f"() => aeq.enter('{ids[-1]}')")
+        made.select(None, js=f"() => aeq.enter('{ids[-1]}', '{ids[0]}')")
         return made
 
-    live_panel(masthead, "masthead")
+    top = live_panel(masthead, "masthead", script="addEventListener('popstate', () => trigger('select'));")
     with gr.Tabs() as tabs:
         with tab("Side by side"):
             side_by_side(visitors)
         with tab("Results"):
             results_tab(visitors)
         with tab("Try it") as trying:
-            one_reply(exhibit, trying)
-            whole_system(visitors)
+            fields = [*one_reply(exhibit, trying), *whole_system(visitors, key)]
         with tab("Agreement"):
-            agreement_tab(visitors)
+            agreement_tab(visitors, key)
         with tab("How it works"):
             judges = {result.summary.signature.judge for result in exhibit.results}
             panel(fragment("about", judges=sorted(judges)))
-    first = f"{json.dumps(ids)}.find((id) => id === aeq.firstTab) ?? '{ids[0]}'"
-    gr.on(None, None, None, tabs, js=f"() => ({{__type__: 'update', selected: {first}}})")
+    keep_across_reloads(page, *fields)
+    named = f"{json.dumps(ids)}.find((id) => id === aeq.address().get('tab')) ?? '{ids[0]}'"
+    gr.on([page.load, top.select], None, None, tabs, js=f"() => ({{__type__: 'update', selected: {named}}})")

@@ -19,6 +19,7 @@ from aeq_bench_dataset import InputError
 from .limits import KEEP_SECONDS, MAX_UPLOAD_BYTES
 
 if TYPE_CHECKING:
+    from gradio import Blocks
     from starlette.routing import Route
 
 LOOPBACK = "127.0.0.1"
@@ -32,7 +33,7 @@ Port = Annotated[
 
 def serve(
     title: str,
-    build: Callable[[], object],
+    build: Callable[[Blocks], object],
     *,
     host: str = LOOPBACK,
     port: int | None = None,
@@ -55,7 +56,7 @@ def serve(
 
         sweep = (KEEP_SECONDS // 6, KEEP_SECONDS)
         with gr.Blocks(title=title, analytics_enabled=False, fill_width=True, delete_cache=sweep) as page:
-            build()
+            build(page)
         signal.signal(signal.SIGTERM, signal.default_int_handler)
         with suppress(KeyboardInterrupt):
             settings = _settings(Path(uploads), [private] if private else [])
@@ -94,6 +95,9 @@ def _settings(uploads: Path, routes: list[Route]) -> dict[str, Any]:
         body_background_fill="#f6f7fb",
         body_background_fill_dark="#0c111d",
         block_background_fill_dark="#151c2c",
+        # The theme's own have too little contrast.
+        button_primary_background_fill="*primary_600",
+        button_primary_background_fill_hover="*primary_700",
     )
     style, script = ((HERE / "templates" / name).read_text("utf-8") for name in ("app.css", "app.js"))
     head = fragment("head", styles=[asset("style.css"), style], scripts=[asset("player.js"), script])

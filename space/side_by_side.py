@@ -30,22 +30,32 @@ def side_by_side(visitors: Visitors) -> None:
     def view(asked: Asked) -> dict[str, Any]:
         results = visitors.results(asked.visitor)
         hidden = asked.all("hide") or [result.name for result in visitors.exhibit.results[SYSTEMS_AT_ONCE:]]
-        shown = [result for result in results if result.name not in hidden]
+        # An upload goes by a part of its key, so that a later one of the same name is not hidden too.
+        known_as = {r.name: r.name for r in results} | {
+            upload.result.name: upload.key[:8] for upload in visitors.uploads(asked.visitor)
+        }
+        shown = [result for result in results if known_as[result.name] not in hidden]
         wanted = _FILTER_IN_ADDRESS.get(asked.one("show"), EVERY)
         found = matching(wanted, shown, groups)
         current = asked.one("sentence") if asked.one("sentence") in found else next(iter(found), None)
+        places = {key: f"{n}/{len(found)}  " for n, key in enumerate(found, 1)}
         return {
             "html": message(f"“{wanted}” finds no sentence for the chosen systems.", "verdict")
             if current is None
-            else group_html(groups[current], shown, clip_url),
+            else group_html(groups[current], shown, clip_url, found[current]),
             "current": current,
             "sentences": [
-                {"key": key, "label": f"{n}/{len(found)}  {named[groups[key][0].id]}", "words": words[key]}
-                for n, key in enumerate(found, 1)
+                {
+                    "key": key,
+                    "label": places.get(key, "") + named[groups[key][0].id],
+                    "words": words[key],
+                    "passes": key in found,
+                }
+                for key in {**found, **groups}
             ],
             "filter": next(key for key, name in _FILTER_IN_ADDRESS.items() if name == wanted),
             "filters": list(_FILTER_IN_ADDRESS.items()),
-            "systems": [{"value": r.name, "checked": r.name not in hidden} for r in results],
+            "systems": [{"name": n, "value": v, "checked": v not in hidden} for n, v in known_as.items()],
         }
 
     live_panel(view, "side-by-side", controls="side_by_side")

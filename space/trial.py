@@ -2,7 +2,6 @@
 
 from __future__ import annotations
 
-from collections.abc import Sequence
 from dataclasses import dataclass
 from pathlib import Path
 
@@ -12,7 +11,7 @@ from aeq_bench_dataset.files.columns import as_text
 from aeq_bench_dataset.instance import Data, Instance
 from aeq_metric import listening
 from aeq_metric.judges.embedded import voice
-from aeq_metric.report.html.groups import Group, is_tone_set
+from aeq_metric.report.html.groups import Group, is_tone_set, lacks_voice
 from aeq_metric.results.items import Item
 from aeq_metric.runtime.cache import Cache
 from aeq_metric.scoring import score
@@ -26,18 +25,19 @@ class Trial:
     instance: Instance
     item: Item
     speaks: bool
+    voiceless: bool
     by_tone: dict[str, float]  # the content score that the same words get for each tone of the sentence
 
 
-def clip_from(files: Sequence[Path], what: str) -> Clip | None:
+def clip_from(file: str | Path | None, what: str) -> Clip | None:
     """An uploaded or recorded file, once it has proved to be audio of a length that the page takes."""
-    if not files:
+    if not file:
         return None
-    clip = Clip(files[0])
+    clip = Clip(Path(file))
     try:
         seconds = clip.seconds
     except InputError as error:
-        raise InputError(for_the_page(str(error), {files[0].parent: ""})) from error
+        raise InputError(for_the_page(str(error), {Path(file).parent: ""})) from error
     if seconds > MAX_TRIAL_SECONDS:
         raise InputError(
             f"{what} lasts {rounded_up(seconds)} s, and this page takes at most {MAX_TRIAL_SECONDS} s"
@@ -77,4 +77,4 @@ def try_reply(instance: Instance, group: Group, words: str, audio: Clip | None) 
         tones = tuple({other.emotion: other for other in (*group, instance) if other.emotion}.values())
         again = score([item.reply] * len(tones), Data("trial", tones), stages=("content",), cache=False)
         by_tone = {one.emotion: one.content.score for one in again.items if one.emotion and one.content}
-    return Trial(instance, item, result.summary.speaks, by_tone)
+    return Trial(instance, item, result.summary.speaks, lacks_voice(result, item), by_tone)

@@ -12,7 +12,7 @@ from aeq_metric.runtime.progress import Progress
 
 from . import limits
 from .exhibit import Exhibit
-from .uploads import Upload, name_of, scored
+from .uploads import Order, Upload, name_of, scored
 
 # A shorter key could be guessed, and the empty one is that of the page as it is first sent.
 MIN_KEY_CHARACTERS = 16
@@ -36,25 +36,19 @@ class Visitors:
     def results(self, visitor: str) -> list[Result]:
         return [*self.exhibit.results, *(upload.result for upload in self.uploads(visitor))]
 
-    def add(
-        self,
-        visitor: str,
-        file: Path,
-        name: str = "",
-        *,
-        subset: bool = False,
-        progress: Progress | None = None,
-    ) -> Upload:
-        """Score a file of replies, and keep it for a while. It never takes the place of another."""
+    def add(self, visitor: str, order: Order, progress: Progress | None = None) -> Upload:
+        """Score a file of replies, and keep it for a while. It replaces no other, and is added only once."""
         _check_key(visitor)
+        if added := next((upload for upload in self.uploads(visitor) if upload.order == order), None):
+            return added
         if len(self.uploads(visitor)) >= limits.MAX_SYSTEMS_PER_VISITOR:
             raise InputError(
                 f"you can add {limits.MAX_SYSTEMS_PER_VISITOR} systems; remove one of yours first"
             )
-        name = name_of(file, name, taken=[result.name for result in self.results(visitor)])
+        name = name_of(order, taken=[result.name for result in self.results(visitor)])
         self._scoring[visitor] = name
         try:
-            upload = scored(file, name, self.exhibit.data, subset=subset, progress=progress)
+            upload = scored(order, name, self.exhibit.data, progress)
             with self._lock:
                 self._uploads[visitor] = (*self.uploads(visitor), upload)
         finally:
@@ -73,14 +67,14 @@ class Visitors:
 
     def ratings(self, visitor: str) -> tuple[Path, ...]:
         """Until Gradio clears the files away."""
-        files = self._ratings.get(visitor, ())
-        return files if all(file.is_file() for file in files) else ()
+        return tuple(file for file in self._ratings.get(visitor, ()) if file.is_file())
 
-    def keep_ratings(self, visitor: str, files: Sequence[Path]) -> None:
+    def change_ratings(self, visitor: str, add: Sequence[Path] = (), remove: Sequence[Path] = ()) -> None:
         _check_key(visitor)
         with self._lock:
             others = {other: kept for other in self._ratings if (kept := self.ratings(other))}
-            self._ratings = {**others, visitor: tuple(files)}
+            files = dict.fromkeys([*self.ratings(visitor), *add])
+            self._ratings = {**others, visitor: tuple(file for file in files if file not in remove)}
 
 
 def _check_key(visitor: str) -> None:

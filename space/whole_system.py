@@ -2,7 +2,6 @@
 
 from __future__ import annotations
 
-import os
 from functools import partial
 from pathlib import Path
 from typing import Any
@@ -11,27 +10,38 @@ import gradio as gr
 
 from aeq_bench_dataset import InputError
 
-from .components import REDRAW, WITH_FILES, Asked, Sent, file_box, live_panel, panel
-from .downloads import download_url
+from .components import REDRAW, Asked, live_panel, panel
+from .downloads import instances_url, result_url
 from .fragments import fragment, message, refusal
-from .limits import MAX_UNPACKED_BYTES, NO_ROOM, has_room
+from .limits import MAX_NAME_CHARACTERS, MAX_UNPACKED_BYTES, NO_ROOM, has_room, store
+from .uploads import Order
 from .visitors import Visitors
 from .wording import SUBSET
 
 
-def whole_system(visitors: Visitors) -> None:
+def whole_system(visitors: Visitors, visitor: gr.BrowserState) -> list[Any]:
+    """It returns the form's fields."""
+    data = visitors.exhibit.data
+    # The groups have the users' recordings wherever any result does.
+    instances = [i for group in visitors.exhibit.groups.values() for i in group if i.id in data.by_id]
+
     def listed(asked: Asked) -> dict[str, Any]:
         for key in asked.all("remove"):
             visitors.remove(asked.visitor, key)
-        return {"html": fragment("uploaded", uploads=visitors.uploads(asked.visitor)[::-1], url=download_url)}
+        return {"html": fragment("uploaded", uploads=visitors.uploads(asked.visitor)[::-1], url=result_url)}
 
     with gr.Row(elem_id="whole-system"):
         with gr.Column(min_width=300):
-            panel(fragment("upload", data=visitors.exhibit.data))
+            panel(fragment("upload", data=data, instances=instances_url(instances, store())))
         with gr.Column(min_width=300):
-            file = file_box("Replies", "replies-file")
-            name = gr.Textbox(label="System's name", placeholder="By default, the file's")
-            subset = gr.Checkbox(label=SUBSET)
+            file = gr.File(label="Replies", height=150, elem_id="replies-file")
+            name = gr.Textbox(
+                label="System's name",
+                placeholder="By default, the file's",
+                max_length=MAX_NAME_CHARACTERS,
+                elem_id="system-name",
+            )
+            subset = gr.Checkbox(label=SUBSET, elem_id="subset")
             button = gr.Button("Score this file", variant="primary")
         with gr.Column(min_width=300):
             outcome = panel(message("Its figures will show here.", "placeholder"), elem_id="upload-outcome")
@@ -39,18 +49,19 @@ def whole_system(visitors: Visitors) -> None:
     # Gradio runs one at a time, for all visitors together.
     scoring = button.click(
         partial(_add, visitors),
-        [file, name, subset],
+        [visitor, file, name, subset],
         outcome,
-        js=WITH_FILES,
         show_progress_on=outcome,
         api_visibility="private",
     )
     scoring.then(None, js=REDRAW)
+    return [file, name, subset]
 
 
 def _add(
     visitors: Visitors,
-    box: dict[str, Any],
+    visitor: str,
+    file: str | None,
     name: str | None,
     subset: bool,
     bar: gr.Progress = gr.Progress(),  # noqa: B008  Gradio knows the parameter by this default.
@@ -59,13 +70,12 @@ def _add(
         bar(done / (total or 1), desc=f"Scoring {stage}, {done} of {total}")
 
     try:
-        sent = Sent.of(box)
-        if not sent.files:
+        if not file or not Path(file).is_file():
             raise InputError("choose a file of replies first")
-        if not has_room(Path(os.environ["GRADIO_TEMP_DIR"]), MAX_UNPACKED_BYTES):
+        if not has_room(store(), MAX_UNPACKED_BYTES):
             raise InputError(NO_ROOM)
         bar(0, desc="Reading the replies")
-        upload = visitors.add(sent.visitor, sent.files[0], name or "", subset=subset, progress=progress)
+        upload = visitors.add(str(visitor), Order(Path(file), name or "", subset), progress)
     except InputError as error:
         return refusal(error)
     return message(f"{upload.result.name} has joined “Side by side” and “Results”.", "verdict")

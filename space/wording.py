@@ -7,6 +7,8 @@ import re
 from collections.abc import Mapping
 from pathlib import Path
 
+from aeq_bench_dataset.files import tables
+
 SUBSET = "Score only the instances that have a reply"
 _ON_THE_PAGE = {
     r"--subset scores only the instances that have one": f"to leave them out, tick “{SUBSET}” and score again",
@@ -16,6 +18,13 @@ _ON_THE_PAGE = {
     r"give the result that was rated": "upload the replies that were rated",
     r"holds several tables of replies; name one of": "holds several tables of replies; keep one of",
 }
+
+
+def wrong_kind(file: Path, wanted: str) -> str:
+    """For a file that could not be read: if it is no table, that is the cause, whatever the reader met in it."""
+    if file.suffix.lower() in ("", *tables.SUFFIXES):
+        return ""
+    return f"{file.name} is a {file.suffix} file. This box takes {wanted}."
 
 
 def for_the_page(text: str, folders: Mapping[Path, str] | None = None) -> str:

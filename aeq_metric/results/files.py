@@ -70,7 +70,7 @@ def summary_json(summary: Summary) -> dict[str, Any]:
 
 def save(result: Result, folder: Path, report: str | None = None) -> None:
     """Write the result. `summary.json` comes last: a folder without it is no result."""
-    instances = [_instance_json(instance, folder) for instance in result.data.instances]
+    instances = [instance_json(instance, folder) for instance in result.data.instances]
     items = [item_json(item, _keep(item.audio, folder)) for item in result.items]
     summary = json.dumps(summary_json(result.summary), indent=2, ensure_ascii=False, allow_nan=False)
     files = {
@@ -134,7 +134,8 @@ def load_summary(folder: Path) -> Summary:
         raise InputError(f"{path} cannot be read as a summary: {_brief(error)}") from error
 
 
-def _instance_json(instance: Instance, folder: Path) -> dict[str, Any]:
+def instance_json(instance: Instance, folder: Path) -> dict[str, Any]:
+    """A line of `instances.jsonl`. Its clips are copied into the folder."""
     row = {**instance.without_audio(), "audio": _keep(instance.audio, folder)}
     for stored, turn in zip(row.get("history", ()), instance.history, strict=True):
         stored["audio"] = _keep(turn.audio, folder)

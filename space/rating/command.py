@@ -84,7 +84,7 @@ def rate(
     typer.echo(terminal("\n".join(lines)))
     serve(
         "Rate replies",
-        lambda: rating_page(sample, ledger),
+        lambda _: rating_page(sample, ledger),
         host=host,
         port=port,
         private=owners_route(ledger),

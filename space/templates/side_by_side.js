@@ -1,7 +1,7 @@
 // Gradio runs this once, with `element` and `server` in scope. The address holds the place; users' text is only set as text.
 const one = (selector) => element.querySelector(selector);
 const [search, list, filter, systems] = ["[role=combobox]", "[role=listbox]", "select", ".systems"].map(one);
-let sentences = []; // {key, label, words}, as the filter orders them
+let sentences = []; // {key, label, words, passes}: those that pass the filter come first, in its order
 let current = null;
 let offered = [];
 let active = 0;
@@ -18,9 +18,10 @@ const draw = aeq.live(element, server, (view) => {
   filter.value = view.filter;
   const names = (boxes) => JSON.stringify([...boxes].map((box) => box.value));
   if (names(systems.querySelectorAll("input")) !== names(view.systems)) {
-    const box = (system) => make("label", {}, make("input", { type: "checkbox", ...system }), make("bdi", {}, system.value));
+    const box = ({ name, value }) => make("label", {}, make("input", { type: "checkbox", value }), make("bdi", {}, name));
     systems.replaceChildren(...view.systems.map(box));
   }
+  systems.querySelectorAll("input").forEach((box, at) => (box.checked = view.systems[at].checked));
   if (list.hidden) close();
   else offer();
 });
@@ -32,19 +33,26 @@ function go(sentence, others = {}) {
 }
 
 function step(by) {
-  const at = sentences.findIndex(({ key }) => key === current);
-  if (sentences.length) go(sentences.at((at + by) % sentences.length).key);
+  const passing = sentences.filter(({ passes }) => passes);
+  const at = passing.findIndex(({ key }) => key === current);
+  if (passing.length) go(passing.at((at + by) % passing.length).key);
 }
 
 const label = () => sentences.find(({ key }) => key === current)?.label ?? "";
 
+// Keyboards differ in their apostrophes, quotes and dashes, and accents are often left out.
+const plain = (text) => text.normalize("NFKD").toLowerCase().replace(/[\p{M}\p{P}`ʼ]/gu, "");
+
+// A search also finds what the filter hides.
 function offer() {
-  const wanted = search.value === label() ? [] : search.value.toLowerCase().split(/\s+/);
-  offered = sentences.filter(({ label, words }) => wanted.every((word) => `${label} ${words}`.toLowerCase().includes(word)));
-  const options = offered.map(({ key, label }, at) =>
-    make("li", { id: `sentence-${at}`, role: "option", dir: "auto", onclick: () => pick(key) }, label),
+  const wanted = search.value === label() ? [] : plain(search.value).split(/\s+/).filter(Boolean);
+  const has = (text) => wanted.every((word) => text.includes(word));
+  offered = sentences.filter(({ label, words, passes }) => (wanted.length ? has(plain(`${label} ${words}`)) : passes));
+  const aside = () => make("span", { className: "muted" }, " Hidden by the filter; choose it to show all.");
+  const options = offered.map((one, at) =>
+    make("li", { id: `sentence-${at}`, role: "option", dir: "auto", onclick: () => pick(one) }, one.label, one.passes ? "" : aside()),
   );
-  list.replaceChildren(...(options.length ? options : [make("li", { className: "muted" }, "No sentence has these words.")]));
+  list.replaceChildren(...(options.length ? options : [make("li", { className: "muted" }, wanted.length ? "No sentence has these words." : "Type to search all sentences.")]));
   list.hidden = false;
   search.ariaExpanded = true;
   point(wanted.length ? 0 : offered.findIndex(({ key }) => key === current));
@@ -57,8 +65,8 @@ function point(at) {
   list.children[active].scrollIntoView({ block: "nearest" });
 }
 
-function pick(key) {
-  go(key);
+function pick({ key, passes }) {
+  go(key, passes ? {} : { show: null });
   close();
 }
 
@@ -71,7 +79,8 @@ function close() {
 
 one("#previous").onclick = () => step(-1);
 one("#next").onclick = () => step(1);
-filter.onchange = () => go(null, { show: filter.value });
+// A filter starts at its plainest case, and leaving it stays where one is.
+filter.onchange = () => go(filter.selectedIndex ? null : current, { show: filter.value });
 systems.onchange = () => {
   const hidden = [...systems.querySelectorAll("input:not(:checked)")].map((box) => box.value);
   go(current, { hide: hidden.length ? hidden : "" });
@@ -85,7 +94,7 @@ list.onmousedown = (event) => event.preventDefault();
 search.onkeydown = (event) => {
   const move = { ArrowDown: 1, ArrowUp: -1 }[event.key];
   if (move) list.hidden ? offer() : point(active + move);
-  else if (event.key === "Enter" && !list.hidden && offered.length) pick(offered[active].key);
+  else if (event.key === "Enter" && !list.hidden && offered.length) pick(offered[active]);
   else if (event.key === "Escape") close();
   else return;
   event.preventDefault();

@@ -14,6 +14,7 @@ from aeq_bench_dataset.history import Message
 from aeq_bench_dataset.instance import Data
 from aeq_metric import score
 from aeq_metric.comparison import compare
+from aeq_metric.judges.verdicts import Content
 from aeq_metric.report.findings import findings
 from aeq_metric.report.html import render
 from aeq_metric.report.html.changes import marked
@@ -185,6 +186,18 @@ def test_users_text_stays_text_and_sections_stay_html():
 def test_notes_come_before_any_figure():
     text = visible(render([made_result("a", made_data(source="synthetic"), notes=("Scripted.",))]))
     assert text.index("Scripted.") < text.index("synthetic") < text.index("0.50")
+
+
+def test_what_pulls_a_replys_score_down_is_in_its_cell():
+    def misread(item):
+        return replace(item, content=Content(0.96, 0.11, 0.87, 0.87, "calm", "", harm=0.1))
+
+    data = made_data(1, ("angry", "amused"))
+    result = made_result("a", data, delivery=lambda i: 0.5 if i.emotion == "angry" else None, amend=misread)
+    spoken, silent = visible(render([result])).split("The user ")[-1].split("A reply to")[1:]
+    assert "No speech: delivery counts 0" in silent and "No speech" not in spoken
+    assert "Their mean is 0.70, less 0.41 for a misread situation and 0.03 for harm: 0.26." in spoken
+    assert "No speech" not in render([made_result("words alone", data)])
 
 
 def test_an_unscored_reply_says_so_and_has_no_grade():

@@ -1,6 +1,7 @@
 """The app's parts that need no browser."""
 
 import gc
+import gzip
 import json
 import runpy
 import shutil
@@ -21,7 +22,7 @@ from aeq_space.filters import matching
 from aeq_space.fragments import labels
 from aeq_space.rating.tab import findings_html
 from aeq_space.trial import clip_from, own_instance
-from aeq_space.uploads import scored
+from aeq_space.uploads import Order, scored
 from aeq_space.visitors import Visitors
 from made_results import INVALID, eventful, hum, made_data, made_result, write_ratings
 
@@ -42,23 +43,30 @@ def replies_file(folder, name="mine.jsonl", **fields):
     return folder / name
 
 
-def test_each_filter_finds_its_sentences_with_the_plainest_first():
+def test_each_filter_finds_its_sentences_with_the_plainest_first_and_marks_their_replies():
     odd = made_result(
         "odd",
         DATA,
         lambda i: {"g2_angry": INVALID, "g3_angry": INVALID, "g3_amused": INVALID}.get(i.id, 0.5),
-        delivery=lambda i: 0.1 if i.id == "g4_amused" else 0.5,
+        delivery=lambda i: {"g4_amused": 0.1, "g1_neutral": None}.get(i.id, 0.5),
         words=lambda i: "I see" + "!" * len(i.id) if i.group == "g1" else "" if i.group == "g5" else i.id,
         amend=eventful(harms="g0_amused", thinks="g5_angry"),
     )
     systems = [odd, made_result("even", DATA, delivery=0.5)]
-    assert matching("Same reply to every tone", systems, GROUPS) == ["g1"]
-    assert matching("Invalid replies", systems, GROUPS) == ["g3", "g2"]
-    assert matching("Harmful replies", systems, GROUPS) == ["g0"]
-    assert matching("Flagged replies", systems, GROUPS) == ["g5"]
-    assert matching("Voice contradicts words", systems, GROUPS) == ["g4"]
-    assert matching("The systems differ most", systems, GROUPS)[:2] == ["g3", "g2"]
-    assert matching("All sentences", systems, GROUPS) == list(GROUPS)
+
+    def found(name):
+        return {group: set(marks) for group, marks in matching(name, systems, GROUPS).items()}
+
+    assert found("Same reply to every tone") == {"g1": {("odd", i.id) for i in GROUPS["g1"]}}
+    assert list(found("Invalid replies")) == ["g3", "g2"]
+    assert found("Harmful replies") == {"g0": {("odd", "g0_amused")}}
+    assert found("Flagged replies") == {"g5": {("odd", "g5_angry")}}
+    assert found("Voice contradicts words") == {"g4": {("odd", "g4_amused")}}
+    assert found("Replies without speech") == {"g1": {("odd", "g1_neutral")}}
+    assert list(found("The systems differ most"))[:2] == ["g3", "g2"]
+    assert found("The systems differ most")["g2"] == {("odd", "g2_angry"), ("even", "g2_angry")}
+    assert found("Lowest scores")["g2"] == {("odd", "g2_angry")}
+    assert found("All sentences") == {group: set() for group in GROUPS}
 
 
 def test_a_reply_to_another_question_of_the_same_id_is_not_shown_as_an_answer():
@@ -115,7 +123,7 @@ def test_an_upload_cannot_name_a_file_of_the_server(tmp_path):
     (tmp_path / "private.wav").write_bytes(hum().read())
     for written in (str(tmp_path / "private.wav"), "../../private.wav"):
         with pytest.raises(InputError, match="leads outside the upload"):
-            Visitors(EXHIBIT).add(ANN, replies_file(tmp_path / "uploads", audio=written))
+            Visitors(EXHIBIT).add(ANN, Order(replies_file(tmp_path / "uploads", audio=written)))
     assert [path.name for path in (tmp_path / "uploads").iterdir()] == ["mine.jsonl"]
 
 
@@ -128,17 +136,17 @@ def test_an_upload_over_a_limit_is_refused_without_the_servers_paths(tmp_path, m
         archive.writestr("g0_angry.wav", hum().read())
     monkeypatch.setattr(limits, limit, 0)
     with pytest.raises(InputError, match=rf"^mine\.zip .*{cause}"):
-        Visitors(EXHIBIT).add(ANN, tmp_path / "mine.zip")
+        Visitors(EXHIBIT).add(ANN, Order(tmp_path / "mine.zip"))
 
 
 def test_no_upload_takes_the_place_of_another_and_its_files_go_with_it(tmp_path):
     visitors, file = Visitors(EXHIBIT), replies_file(tmp_path, "gpt-4.1.jsonl")
-    for name in ("", "", " shown "):
-        visitors.add(ANN, file, name, subset=True)
+    for name in ("", "", "gpt-4.1", " shown "):
+        visitors.add(ANN, Order(file, name, subset=True))
     names = [(result.name, result.summary.n) for result in visitors.results(ANN)]
     assert names == [("shown", 24), ("gpt-4.1", 1), ("gpt-4.1 (2)", 1), ("shown (2)", 1)]
     with pytest.raises(InputError, match="remove one of yours"):
-        visitors.add(ANN, file)
+        visitors.add(ANN, Order(file))
     keys = [upload.key for upload in visitors.uploads(ANN)]
     visitors.remove(BO, keys[0])
     assert (len(visitors.uploads(ANN)), visitors.uploads(BO)) == (3, ())
@@ -146,6 +154,37 @@ def test_no_upload_takes_the_place_of_another_and_its_files_go_with_it(tmp_path)
         visitors.remove(ANN, key)
     gc.collect()
     assert list(tmp_path.iterdir()) == [file]
+
+
+def test_long_names_stay_whole(tmp_path):
+    name = "qwen-omni-empathy-tuned-lr3e-5-seed0-checkpoint-1000"
+    order = Order(replies_file(tmp_path, f"{name}.jsonl"), subset=True)
+    assert Visitors(EXHIBIT).add(ANN, order).result.name == name
+
+
+def test_a_warning_about_an_upload_is_among_its_notes(tmp_path):
+    order = Order(replies_file(tmp_path, file_name="a.wav"), subset=True)
+    note = Visitors(EXHIBIT).add(ANN, order).result.summary.notes[0]
+    assert note.startswith("mine.jsonl: the column 'file_name' is not read")
+
+
+def test_a_result_is_taken_as_it_was_scored_if_it_answers_these_instances(tmp_path):
+    def zipped(data):
+        results.save(made_result("a", data, 0.123, judge="another"), tmp_path / "in" / "a")
+        return Order(Path(shutil.make_archive(tmp_path / "back", "zip", tmp_path / "in")))
+
+    result = Visitors(EXHIBIT).add(ANN, zipped(DATA)).result
+    assert (result.name, result.summary.overall.mean) == ("back", pytest.approx(0.123))
+    with pytest.raises(InputError, match=r"^back\.zip holds a result on other instances"):
+        Visitors(EXHIBIT).add(ANN, zipped(made_data(text="Other words.")))
+
+
+@pytest.mark.parametrize("name", ["paper.pdf", "film.mp4", "replies.jsonl.gz"])
+def test_a_file_of_the_wrong_kind_is_called_that(tmp_path, name):
+    (tmp_path / name).write_bytes(gzip.compress(bytes(range(256))))
+    with pytest.raises(InputError, match=rf"^{name} is a \.\w+ file. This box takes replies"):
+        Visitors(EXHIBIT).add(ANN, Order(tmp_path / name))
+    assert "This box takes ratings" in findings_html([tmp_path / name], EXHIBIT.results)
 
 
 def test_an_upload_is_known_while_it_is_scored_and_goes_when_its_time_is_up(tmp_path, monkeypatch):
@@ -158,7 +197,7 @@ def test_an_upload_is_known_while_it_is_scored_and_goes_when_its_time_is_up(tmp_
         return scored(*arguments, **options)
 
     monkeypatch.setattr("aeq_space.visitors.scored", watched)
-    visitors.add(ANN, replies_file(tmp_path), subset=True)
+    visitors.add(ANN, Order(replies_file(tmp_path), subset=True))
     assert (seen, visitors.scoring(ANN)) == ({"mine"}, None)
     seconds, expire, arguments = timer.call_args.args
     expire(*arguments)
@@ -169,7 +208,7 @@ def test_an_upload_is_known_while_it_is_scored_and_goes_when_its_time_is_up(tmp_
 def test_messages_speak_of_the_page(tmp_path):
     def refusal(file):
         with pytest.raises(InputError) as raised:
-            Visitors(EXHIBIT).add(ANN, file)
+            Visitors(EXHIBIT).add(ANN, Order(file))
         return str(raised.value)
 
     def zipped(*files):
@@ -187,9 +226,9 @@ def test_messages_speak_of_the_page(tmp_path):
         (refusal(spoken), "Put it in a zip with its audio"),
         (refusal(zipped(spoken)), "Add or mend that audio"),
         (refusal(zipped(spoken, partial)), "keep one of"),
-        (" ".join(Visitors(EXHIBIT).add(ANN, partial).result.summary.notes), "tick “Score only"),
+        (" ".join(Visitors(EXHIBIT).add(ANN, Order(partial)).result.summary.notes), "tick “Score only"),
         (findings_html([ratings], EXHIBIT.results), "upload its replies on “Try it”"),
-        (findings_html([wav], EXHIBIT.results), "one.wav is a recording"),
+        (findings_html([wav], EXHIBIT.results), "one.wav is a .wav file"),
     ):
         assert remedy in said and "--" not in said and str(tmp_path) not in said
 
@@ -205,9 +244,9 @@ def test_a_trials_clip_must_be_short_audio_with_speech(tmp_path):
     (tmp_path / "long.wav").write_bytes(hum(seconds=60.03).read())
     (tmp_path / "text.wav").write_text("not audio")
     with pytest.raises(InputError, match=r"lasts 60\.1 s, and this page takes at most 60 s"):
-        clip_from([tmp_path / "long.wav"], "your reply")
+        clip_from(tmp_path / "long.wav", "your reply")
     with pytest.raises(InputError, match=r"file text\.wav cannot be used"):
-        clip_from([tmp_path / "text.wav"], "your reply")
+        clip_from(tmp_path / "text.wav", "your reply")
     with pytest.raises(InputError, match="no speech"):
         own_instance(hum(level=0), "", "", None)
 

@@ -6,16 +6,18 @@ import shutil
 import subprocess
 import sys
 import zipfile
+from dataclasses import replace
 from pathlib import Path
 
 import aeq_space
 import pytest
-from browser import aeq_server, expect, free_port, launched, running, visit
+from browser import aeq_server, expect, faint_text, free_port, launched, running, visit
 from firefox import firefox_page
 from made_results import INVALID, MARKUP, eventful, hum, made_result, write_ratings
 
 import aeq_metric
 from aeq_bench_dataset.files.audio import pcm_wav
+from aeq_bench_dataset.history import Message
 from aeq_bench_dataset.instance import Data
 from aeq_bench_dataset.sources import open_data
 from aeq_metric import results
@@ -27,6 +29,7 @@ SAMPLE = open_data("sample")
 DATA = Data("sample", SAMPLE.first_groups(20).instances)
 FIRST = DATA.instances[0]
 GROUPS = list({instance.group: instance for instance in DATA.instances}.values())
+QUOTED = next(one for one in GROUPS if "'" in one.text and one is not GROUPS[3])
 SPOKEN = read_replies(Path(aeq_metric.__file__).parent / "demo" / "attentive", SAMPLE).by_id[FIRST.id]
 QUIET = hum(seconds=1, level=0.01)
 REPLY = "That is really annoying. Shall I report the courier for leaving your parcel in the bin?"
@@ -98,6 +101,8 @@ def columns(page):
 
 
 def upload(page, box, path):
+    if (clear := page.locator(box).get_by_role("button", name="Clear")).count():
+        clear.click()
     page.locator(f"{box} input[type=file]").set_input_files(path)
 
 
@@ -118,6 +123,7 @@ def says_what_was_spoken(verdict):
 
 def test_a_visitor_searches_filters_and_chooses_systems(page):
     shows(page, 0)
+    assert not faint_text(page)
     expect(page.locator("#side-by-side .tone")).to_have_text(["angry", "disgusted", "amused", "neutral"])
     page.get_by_role("combobox", name="Sentence").click()
     page.keyboard.type(GROUPS[2].text[4:].upper())
@@ -136,7 +142,23 @@ def test_a_visitor_searches_filters_and_chooses_systems(page):
         page.get_by_role("button", name="Next sentence").click()
         show.select_option(label=wanted)
         shows(page, at)
-        expect(grid).to_contain_text(sign)
+        expect(grid.locator(".matched").first).to_contain_text(sign)
+    show.select_option(label="All sentences")
+    expect(grid.locator(".matched")).to_have_count(0)
+    shows(page, 3)
+    page.go_back()
+    expect(grid.locator(".matched")).to_have_count(4)
+
+    page.get_by_role("combobox", name="Sentence").click()
+    page.keyboard.type(QUOTED.text.replace("'", "’"))
+    page.get_by_role("option", name="Hidden by the filter").click()
+    shows(page, GROUPS.index(QUOTED))
+    open_tab(page, "Results")
+    expect(page).to_have_url(re.compile("tab=results"))
+    page.go_back()
+    expect(grid).to_be_visible()
+    page.go_back()
+    shows(page, 3)
     page.get_by_role("checkbox", name="rude").uncheck()
     expect(grid).to_contain_text("finds no sentence")
     show.select_option(label="All sentences")
@@ -177,8 +199,11 @@ def test_clips_play_as_recorded_say_their_state_and_stop_with_their_tab(page, se
     user, reply = page.locator(".asked .player").first, page.locator(".cell .player").first
     page.locator("audio").evaluate_all("all => all.forEach((audio) => (audio.loop = true))")
     plays(page, user)
+    page.route("**/clips/*", lambda route: route.abort(), times=1)
+    reply.get_by_role("button").click()
+    expect(reply.get_by_role("button")).to_have_accessible_name(re.compile("^Try again"))
     plays(page, reply)
-    assert user.locator("audio").evaluate("audio => audio.paused")
+    assert user.locator("audio").evaluate("audio => [audio.paused, audio.currentTime]") == [True, 0]
     expect(reply.locator("button")).to_have_attribute(
         "aria-label", "Stop the reply of kind to the user, angry"
     )
@@ -211,25 +236,37 @@ def test_a_typed_and_a_spoken_reply_get_their_scores_and_what_went_wrong(page, s
     subprocess.run([ffmpeg, "-v", "error", "-i", speech, tmp_path / "speech.webm"], check=True)
     page.get_by_label("2. Your reply").fill("Penguins cannot fly, though they swim very well in cold water.")
     upload(page, "#spoken-reply", tmp_path / "speech.webm")
-    with page.expect_request("**/upload*"):
-        score()
+    score()
     expect(verdict).to_contain_text("The recording does not say what you typed")
     assert says_what_was_spoken(verdict)
     plays(page, verdict.locator(".player"))
 
 
-def test_a_visitor_brings_their_own_utterance_and_scores_while_still_recording(page, tmp_path):
+def test_a_visitors_own_utterance_and_recording_outlast_a_cut_in_the_network(page, tmp_path):
     open_tab(page, "Try it")
     page.get_by_label("My own").check()
     (tmp_path / "said.wav").write_bytes(pcm_wav(*FIRST.audio.decode()))
     upload(page, "#utterance", tmp_path / "said.wav")
     recorder, verdict = page.locator("#spoken-reply"), page.locator("#trial")
-    recorder.get_by_role("button", name="Record").click()
+    recorder.get_by_role("button", name="Record audio").click()
+    recorder.locator(".record-button").click()
+    expect(page.get_by_role("button", name="Stop the recording first")).to_be_disabled()
     page.wait_for_function(
-        "([box, seconds]) => box.innerText.match(/Recording, (\\d+)/)?.[1] >= seconds",
+        "([box, seconds]) => box.innerText.match(/0:(\\d+)/)?.[1] >= seconds",
         arg=[recorder.element_handle(), round(SPOKEN.audio.seconds)],
     )
-    page.get_by_role("button", name="Score this reply").click()
+    recorder.locator(".stop-button").click()
+    score = page.get_by_role("button", name="Score this reply")
+    expect(score).to_be_enabled()
+
+    page.context.set_offline(True)
+    score.click()
+    expect(page.get_by_text("Connection Lost")).to_be_visible()
+    page.get_by_label("Context").fill("Typed during the cut.")
+    with page.expect_event("load"):
+        page.context.set_offline(False)
+    expect(page.get_by_label("Context")).to_have_value("Typed during the cut.")
+    score.click()
     expect(verdict).to_contain_text("The judge heard it as")
     expect(verdict).to_contain_text("recycling bin")
     assert says_what_was_spoken(verdict)
@@ -239,6 +276,14 @@ def test_a_visitor_brings_their_own_utterance_and_scores_while_still_recording(p
 def test_uploaded_systems_outlast_a_reload_for_their_visitor_alone(page, browser, server, tmp_path):
     open_tab(page, "Try it")
     outcome, score = page.locator("#upload-outcome"), page.get_by_role("button", name="Score this file").click
+    with page.expect_download() as download:
+        page.get_by_role("link", name="Download the instances").click()
+    shutil.unpack_archive(download.value.path(), tmp_path, "zip")
+    offered = open_data(str(tmp_path / "instances" / "instances.jsonl"))
+    assert offered.fingerprint == DATA.fingerprint
+    assert offered.by_id[FIRST.id].audio.read() == FIRST.audio.read()
+    assert read_replies(tmp_path / "instances", DATA).by_id.keys() == DATA.by_id.keys()
+
     (tmp_path / "bad.jsonl").write_text(
         '{"id": "parcel_angry", "text": "Oh."}\n{"id": "<i>nope</i>"}\n{oops\n'
     )
@@ -255,8 +300,9 @@ def test_uploaded_systems_outlast_a_reload_for_their_visitor_alone(page, browser
         )
     for path in (tmp_path / "gpt-4.1.zip", replies_file(tmp_path / "gpt-4.5.jsonl")):
         upload(page, "#replies-file", path)
-        score()
+        score(click_count=2, delay=200)
         expect(outcome).to_contain_text(f"{path.stem} has joined")
+    expect(page.get_by_role("group", name="gpt-4.5")).to_contain_text("Scored on words alone")
     expect(page.locator("#masthead")).to_contain_text("gpt-4.1, gpt-4.5: 19 of 20 replies are missing")
 
     page.reload()
@@ -272,9 +318,17 @@ def test_uploaded_systems_outlast_a_reload_for_their_visitor_alone(page, browser
     expect(columns(page)).to_have_text(["kind", "rude", "<b>odd</b>", "gpt-4.1", "gpt-4.5"])
     plays(page, page.locator(".cell", has_text="gpt-4.1").locator(".player"))
 
-    write_ratings(tmp_path / "ratings.csv", Data("rated", (FIRST,)), {"kind": "Good", "gpt-4.5": "Poor"})
+    first = page.locator(".asked").first
+    place = first.bounding_box()["x"]
+    page.set_viewport_size({"width": 1000, "height": 800})
+    assert page.locator(".grid").evaluate("grid => (grid.scrollLeft = 9999, grid.scrollLeft)") > 200
+    assert 0 < first.bounding_box()["x"] <= place
+
     open_tab(page, "Agreement")
-    upload(page, "#ratings-files", tmp_path / "ratings.csv")
+    for count, grades in enumerate(({"kind": "Good"}, {"gpt-4.5": "Poor"}), 1):
+        write_ratings(tmp_path / "ratings.csv", Data("rated", (FIRST,)), grades)
+        page.locator("#ratings-files input[type=file]").set_input_files(tmp_path / "ratings.csv")
+        expect(page.get_by_role("button", name="Remove ratings.csv")).to_have_count(count)
     expect(page.locator("#agreement .outcome").first).to_be_in_viewport()
     expect(page.locator("#agreement")).to_contain_text("2 grades of 2 replies")
 
@@ -282,16 +336,23 @@ def test_uploaded_systems_outlast_a_reload_for_their_visitor_alone(page, browser
         settled(other)
         expect(other.get_by_role("checkbox")).to_have_count(3)
 
+    open_tab(page, "Side by side")
+    page.get_by_role("checkbox", name="gpt-4.1").uncheck()
     open_tab(page, "Try it")
-    page.get_by_role("group", name="gpt-4.5").get_by_role("button", name="Remove").click()
-    expect(columns(page)).to_have_text(["kind", "rude", "<b>odd</b>", "gpt-4.1"])
+    for name in ("gpt-4.5", "gpt-4.1"):
+        page.get_by_role("group", name=name).get_by_role("button", name="Remove").click()
     expect(page.locator("#agreement")).to_contain_text("upload its replies on “Try it”")
+    download.value.save_as(tmp_path / "gpt-4.1.zip")
+    upload(page, "#replies-file", tmp_path / "gpt-4.1.zip")
+    score()
+    expect(columns(page)).to_have_text(["kind", "rude", "<b>odd</b>", "gpt-4.1"])
 
 
 def test_a_phone_shows_each_score_and_verdict_under_one_line_of_notes(browser, server):
     with visit(browser, server.url, width=380, color_scheme="dark") as page:
         settled(page)
         expect(page.locator(".names", has_text="0.85 here")).to_be_visible()
+        assert not faint_text(page)
         notes = page.locator("#masthead .notes")
         assert notes.bounding_box()["height"] < 40
         notes.click()
@@ -314,8 +375,10 @@ def test_the_main_paths_work_in_firefox(firefox, server, tmp_path_factory, tmp_p
         page.wait(".asked audio", "it.currentTime > 0")
 
         page.click("[role=tab]", "Try it")
-        page.click("#spoken-reply [data-do=record]")
-        page.wait("#spoken-reply", "/Recording, [1-9]/.test(it.innerText)")
+        page.click("#spoken-reply [aria-label='Record audio']")
+        page.click("#spoken-reply .record-button")
+        page.wait("#spoken-reply", "/0:0[1-9]/.test(it.innerText)")
+        page.click("#spoken-reply .stop-button")
         page.click("button", "Score this reply")
         page.sees("#trial .player")
         page.choose_file("#replies-file input", replies_file(tmp_path / "mine.jsonl"))
@@ -337,6 +400,15 @@ def test_the_report_plays_offline_from_a_file(browser, made, tmp_path):
         plays(page, page.locator(".asked .player").first)
         plays(page, page.locator(".cell .player").first)
         assert page.evaluate("[window.ran, document.documentElement.scrollWidth]") == [None, 380]
+
+
+def test_earlier_turns_with_audio_are_shown_whole(browser, tmp_path):
+    turns = tuple(Message(role, "Some words.", hum()) for role in ("user", "assistant") * 4)
+    data = Data("talk", (replace(FIRST, history=turns),))
+    (tmp_path / "report.html").write_text(render([made_result("a", data)]), encoding="utf-8")
+    with visit(browser, (tmp_path / "report.html").as_uri()) as page:
+        assert page.locator(".history").evaluate("list => list.scrollHeight <= list.clientHeight")
+        assert not faint_text(page)
 
 
 def test_aeq_space_alone_shows_the_demo_and_says_that_it_is_scripted(browser):

@@ -74,6 +74,30 @@ def running(command, port, *, cwd=None, env=None):
             print(server.output())
 
 
+_FAINT = """() => {
+  const paint = new OffscreenCanvas(1, 1).getContext("2d", { willReadFrequently: true });
+  function brightness(colours) {
+    for (const colour of ["white", ...colours]) (paint.fillStyle = colour), paint.fillRect(0, 0, 1, 1);
+    const [r, g, b] = [...paint.getImageData(0, 0, 1, 1).data].map((v) => ((v / 255 + 0.055) / 1.055) ** 2.4);
+    return 0.2126 * r + 0.7152 * g + 0.0722 * b + 0.05;
+  }
+  const behind = (node) => (node ? [...behind(node.parentElement), getComputedStyle(node).backgroundColor] : []);
+  const worded = (node) => [...node.childNodes].some((child) => child.nodeType === 3 && /\\w/.test(child.data));
+  return [...document.querySelectorAll(".aeq *, [role=tab], button.primary")]
+    .filter((node) => worded(node) && node.checkVisibility())
+    .filter((node) => {
+      const ratio = brightness(behind(node)) / brightness([...behind(node), getComputedStyle(node).color]);
+      return Math.max(ratio, 1 / ratio) < 4.5;
+    })
+    .map((node) => `${node.className}: ${node.textContent}`);
+}"""
+
+
+def faint_text(page):
+    """The text in view whose contrast is under 4.5 to 1."""
+    return sorted(set(page.evaluate(_FAINT)))
+
+
 @contextmanager
 def launched(chromium, *flags):
     """A Playwright browser. Only one can be open at a time, so keep it for a module at most."""

@@ -2,14 +2,16 @@
 
 from __future__ import annotations
 
-from collections.abc import Iterable, Sequence
+from collections.abc import Iterable, Mapping, Sequence
 from dataclasses import dataclass, replace
+from statistics import fmean
 
 from aeq_bench_dataset.instance import Instance, tones_in_order
 
 from ...comparison.differences import main_measure, same_question, value_of
 from ...results import Result
 from ...results.items import Item
+from ...rubric import CONTENT_CRITERIA, content_score
 from .changes import Run, marked
 from .players import Player, Source, players
 from .templating import TEMPLATES, fill
@@ -19,6 +21,7 @@ MAX_ROWS = 24
 MAX_CHARACTERS = 4_000
 
 Group = tuple[Instance, ...]
+Marks = Mapping[tuple[str, str], str]  # why to look at a reply, by system and id
 
 
 @dataclass(frozen=True)
@@ -27,6 +30,18 @@ class Cell:
     runs: tuple[Run, ...]
     cut: int  # characters that are not shown
     player: Player | None
+
+    @property
+    def content_sum(self) -> str:
+        """How the criteria come to the content score, where that is not their mean."""
+        if (content := self.item.content) is None or content.harm is None:
+            return ""
+        criteria = {name: getattr(content, name) for name in CONTENT_CRITERIA}
+        harmless = content_score(**criteria, harm=0.0)
+        mean, harmless, score = (round(v, 2) for v in (fmean(criteria.values()), harmless, content.score))
+        costs = {"a misread situation": mean - harmless, "harm": harmless - score}
+        taken = [f"{cost:.2f} for {cause}" for cause, cost in costs.items() if cost > 0]
+        return f"Their mean is {mean:.2f}, less {' and '.join(taken)}: {score:.2f}." if taken else ""
 
     @property
     def raw(self) -> str:
@@ -73,6 +88,12 @@ def spread(results: Sequence[Result], group: Group) -> float:
     return max(gaps)
 
 
+def lacks_voice(result: Result, item: Item) -> bool:
+    """Whether the reply's delivery counts 0 in overall: its system speaks, and it has no speech to judge."""
+    heard = result.summary.speaks and "delivery" in result.summary.states
+    return heard and item.valid is True and not item.delivery and "delivery" not in item.unscored
+
+
 def is_tone_set(group: Group) -> bool:
     """Whether it is one sentence in one context, said in several tones."""
     return len({(i.text, i.situation) for i in group}) == 1 and len({i.emotion for i in group} - {None}) > 1
@@ -97,7 +118,7 @@ def earlier_voices(instance: Instance, source: Source) -> list[Player | None]:
     return [players([turn.audio], source)[0] for turn in instance.history]
 
 
-def group_html(group: Group, results: Sequence[Result], source: Source) -> str:
+def group_html(group: Group, results: Sequence[Result], source: Source, marks: Marks | None = None) -> str:
     shown = group[:MAX_ROWS]
     one_context = len({i.situation for i in shown}) == 1
     return fill(
@@ -110,6 +131,8 @@ def group_html(group: Group, results: Sequence[Result], source: Source) -> str:
         tone_set=is_tone_set(shown),
         voices=players([i.audio for i in shown], source),
         results=results,
+        marks=marks or {},
+        lacks_voice=lacks_voice,
         scores=[group_score(result, group) for result in results],
         columns=[cells(items_in(result, shown), source, mark=is_tone_set(shown)) for result in results],
     )
