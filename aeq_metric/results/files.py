@@ -5,7 +5,7 @@ from __future__ import annotations
 import json
 import os
 import shutil
-from collections.abc import Callable, Sequence
+from collections.abc import Callable
 from dataclasses import asdict, dataclass, replace
 from functools import cached_property
 from pathlib import Path
@@ -86,7 +86,8 @@ def save(result: Result, folder: Path, report: str | None = None) -> None:
             partial.write_bytes(whole_characters(content).encode())
     used = {part["audio"] for row in instances + items for part in (row, *row.get("history", ()))}
     for clip in (folder / CLIPS).glob("*"):
-        if f"{CLIPS}/{clip.name}" not in used:
+        # Only a file that is named by its content is one of ours.
+        if f"{CLIPS}/{clip.name}" not in used and clip.is_file() and clip.stem == Clip(clip).digest[:24]:
             clip.unlink()
 
 
@@ -105,19 +106,6 @@ def load(folder: Path) -> Result:
         summary = with_faults(summary, items)
     name = summary.name or Path(os.path.abspath(folder)).name
     return Result(name, Data(summary.signature.data, instances), items, tones, summary, contexts)
-
-
-def load_all(folders: Sequence[Path]) -> list[Result]:
-    """Results to be set side by side, which needs their names to differ."""
-    results = [load(folder) for folder in folders]
-    first_with: dict[str, int] = {}
-    for at, result in enumerate(results):
-        if (first := first_with.setdefault(result.name, at)) != at:
-            raise InputError(
-                f"{folders[first]} and {folders[at]} are both named {result.name!r}; "
-                "rename a folder, or score one again with --name"
-            )
-    return results
 
 
 def load_summary(folder: Path) -> Summary:

@@ -6,9 +6,10 @@ from collections.abc import Sequence
 from dataclasses import replace
 from pathlib import Path
 
+from aeq_bench_dataset.errors import InputError
+
 from ..runtime.private_paths import without_folders
-from . import files
-from .files import Result
+from .files import Result, load
 
 
 def shareable(result: Result) -> Result:
@@ -18,4 +19,13 @@ def shareable(result: Result) -> Result:
 
 
 def load_all(folders: Sequence[Path]) -> list[Result]:
-    return [shareable(result) for result in files.load_all(folders)]
+    """Results to be set side by side, which needs their names to differ."""
+    results = [shareable(load(folder)) for folder in folders]
+    first_with: dict[str, int] = {}
+    for at, result in enumerate(results):
+        if (first := first_with.setdefault(result.name, at)) != at:
+            raise InputError(
+                f"{folders[first]} and {folders[at]} are both named {result.name!r}; "
+                "rename a folder, or score one again with --name"
+            )
+    return results

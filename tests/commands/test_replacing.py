@@ -2,7 +2,7 @@
 
 import pytest
 from command_line import aeq, files_of, write_lines
-from made_results import made_data, made_result, write_ratings
+from made_results import hum, made_data, made_result, write_ratings
 
 from aeq_metric import results
 from aeq_metric.replies.run_record import Record
@@ -43,6 +43,16 @@ def test_a_run_of_another_model_is_another_system_even_in_the_same_place(score, 
         ran = score("run/replies.jsonl", "Sorry about that.")
         assert ran.status == status, ran.err
     assert "model was 'a' and is now 'b'" in ran.err
+
+
+def test_only_clips_that_aeq_wrote_are_deleted(tmp_path):
+    results.save(made_result(None, made_data(1), audio=hum()), tmp_path)
+    theirs = {"notes.txt": b"Mine.", f"{'a' * 24}.wav": b"Mine.", "more/call.wav": hum().read()}
+    (tmp_path / "clips/more").mkdir()
+    for name, content in theirs.items():
+        (tmp_path / "clips" / name).write_bytes(content)
+    results.save(made_result(None, made_data(1)), tmp_path)
+    assert files_of(tmp_path / "clips") == theirs
 
 
 def test_a_comparison_of_other_systems_is_replaced_only_on_request(tmp_path):
