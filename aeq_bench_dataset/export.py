@@ -3,66 +3,79 @@
 from __future__ import annotations
 
 import json
+from collections.abc import Mapping
 from pathlib import Path
 
 from .errors import InputError
 from .files.writing import claimed, staged, write_whole
-from .instance import Data
+from .instance import SPLITS, Data
 from .sources import own
 
 FORMAT = 1
-PARQUET = "data/test-00000-of-00001.parquet"
+PARQUET = "data/{}-00000-of-00001.parquet"
 CARD = Path(__file__).with_name("README.md")
-_LICENCES = {"emov": "other", "crema": "odbl", "sample (synthetic)": "apache-2.0"}
+_LICENCES = {"emov": "other", "crema": "odbl", "crema (train)": "odbl", "sample (synthetic)": "apache-2.0"}
 
 
-def export(data: Data, folder: Path) -> None:
-    """The one Parquet file comes last and whole, so a stopped export never loads as a smaller dataset."""
+def export(splits: Mapping[str, Data], folder: Path) -> None:
+    """Each split is one Parquet file, written whole, so a stopped export never loads as a smaller dataset."""
     import pyarrow.parquet
 
     from .builder import features_of, tables_of
 
+    paths = {split: folder / PARQUET.format(split) for split in SPLITS}
     with claimed(folder, "export"):
-        if (folder / PARQUET).exists():
-            earlier = own.read([folder / PARQUET], audio=False)
-            if earlier.fingerprint != data.fingerprint:
-                raise InputError(
-                    f"{folder} holds an export of other data ({earlier.name}); name another folder"
-                )
-        else:
-            write_whole(folder / "README.md", _card(data))
-        schema = features_of(data).arrow_schema
+        earlier = {split: own.read([path], audio=False) for split, path in paths.items() if path.exists()}
+        for split, data in earlier.items():
+            replaced = split in splits and splits[split].fingerprint != data.fingerprint
+            if replaced or _family(data) not in map(_family, splits.values()):
+                raise InputError(f"{folder} holds an export of other data ({data.name}); name another folder")
+        every = {**earlier, **splits}
+        card = folder / "README.md"
+        if every.keys() != earlier.keys():
+            write_whole(card, _card(every, card if earlier and card.exists() else None))
+        # `load_dataset` wants the same columns in every split.
+        schema = features_of(*every.values()).arrow_schema
         schema = schema.with_metadata({**schema.metadata, b"aeq_format": str(FORMAT).encode()})
-        with staged(folder / PARQUET) as partial, pyarrow.parquet.ParquetWriter(partial, schema) as writer:
-            for table in tables_of(data):
-                writer.write_table(table)
+        for split, data in every.items():
+            with staged(paths[split]) as partial, pyarrow.parquet.ParquetWriter(partial, schema) as writer:
+                for table in tables_of(data, schema):
+                    writer.write_table(table)
 
 
-def _card(data: Data) -> str:
-    """This export's own heading, then the sections of the package's card that concern it."""
+def _family(data: Data) -> str:
+    """The name that the splits of one dataset share."""
+    return data.name.removesuffix(" (train)")
+
+
+def _card(splits: Mapping[str, Data], earlier: Path | None) -> str:
+    """An earlier card may have been edited, so it is only added to."""
+    from huggingface_hub import DatasetCard
+
+    card = DatasetCard(earlier.read_text(encoding="utf-8") if earlier else _heading(*splits.values()))
+    files = [{"split": split, "path": PARQUET.format(split)} for split in splits]
+    card.data["configs"] = [{"config_name": "default", "data_files": files}]
+    for split, data in splits.items():
+        if f"`{data.fingerprint}`" not in card.text:
+            card.text += (
+                f"\n{len(data.instances)} instances in {len(data.groups)} groups, fingerprint "
+                f'`{data.fingerprint}`. Load them with `datasets.load_dataset(FOLDER_OR_HUB_ID, split="{split}")`.\n'
+            )
     _, *sections = CARD.read_text(encoding="utf-8").split("\n## ")
-    known = data.name in _LICENCES
-    wanted = ("Columns", f"`{data.name.split()[0]}`") if known else ("Columns",)
-    name = data.name if known else "your own instances"
-    groups = len({instance.group for instance in data.instances})
-    return "\n".join(
-        [
-            "---",
-            f"pretty_name: {json.dumps(f'aeq-bench: {name}')}",
-            f"license: {_LICENCES.get(data.name, 'unknown')}",
-            "tags: [audio, speech, empathy, benchmark]",
-            "configs:",
-            "- config_name: default",
-            "  data_files:",
-            "  - split: test",
-            f"    path: {PARQUET}",
-            "---",
-            "",
-            f"# aeq-bench: {name}",
-            "",
-            f"{len(data.instances)} instances in {groups} groups, fingerprint `{data.fingerprint}`. "
-            'Load it with `datasets.load_dataset(FOLDER_OR_HUB_ID, split="test")`.',
-            "",
-            *(f"## {section}" for section in sections if section.startswith(wanted)),
-        ]
+    known = [f"`{data.name.split()[0]}`" for data in splits.values() if data.name in _LICENCES]
+    for section in sections:
+        if section.startswith(("Columns", *known)) and f"## {section.splitlines()[0]}" not in card.text:
+            card.text += f"\n## {section}"
+    return card.content
+
+
+def _heading(data: Data, *_: Data) -> str:
+    name = _family(data) if data.name in _LICENCES else "your own instances"
+    return (
+        "---\n"
+        f"pretty_name: {json.dumps(f'aeq-bench: {name}')}\n"
+        f"license: {_LICENCES.get(data.name, 'unknown')}\n"
+        "tags: [audio, speech, empathy, benchmark]\n"
+        "---\n\n"
+        f"# aeq-bench: {name}\n"
     )

@@ -17,6 +17,7 @@ from .rules import Rule
 
 TONES = ("angry", "disgusted", "amused", "neutral")
 EMOTIONS = (*TONES, "sad", "fearful")
+SPLITS = ("test", "train")
 
 _OPTIONAL = ("history", "extra", "must", "must_not")
 _SYNONYMS = {
@@ -47,6 +48,14 @@ def tones_in_order(labels: Iterable[str | None]) -> list[str]:
 
 
 @dataclass(frozen=True)
+class Rejected:
+    """A bad reply to train against, and what is wrong with it."""
+
+    fault: str
+    text: str
+
+
+@dataclass(frozen=True)
 class Instance:
     """An utterance in a context. Text that the data does not have is the empty string."""
 
@@ -69,6 +78,7 @@ class Instance:
     # A team's rules: what the reply has to do, and may not. No system under test sees them.
     must: tuple[str, ...] = ()
     must_not: tuple[str, ...] = ()
+    rejected: tuple[Rejected, ...] = ()  # for training alone: no judge reads them, and no result keeps them
 
     @property
     def rules(self) -> tuple[Rule, ...]:
@@ -94,7 +104,9 @@ class Instance:
 
     def without_audio(self) -> dict[str, Any]:
         """As JSON holds it. The history, other columns and rules are there only where there are any."""
-        row = {one.name: getattr(self, one.name) for one in fields(self) if one.name != "audio"}
+        row = {
+            one.name: getattr(self, one.name) for one in fields(self) if one.name not in ("audio", "rejected")
+        }
         row["history"] = [{"role": turn.role, "content": turn.content} for turn in self.history]
         return {name: value for name, value in row.items() if value or name not in _OPTIONAL}
 

@@ -1,7 +1,7 @@
 """Log AEQ-Bench at each evaluation of a `transformers.Trainer`.
 
 The model here is a tiny GPT-2 with random weights that reads a transcript, so that the example runs anywhere in
-seconds. Put your own model and its `reply` in their place, and evaluate on `crema`, which you must not train on.
+seconds. Put your own model and its `reply` in their place, and evaluate on `crema`'s test split.
 """
 
 from __future__ import annotations

@@ -26,7 +26,7 @@ from .publishing import Publisher
 HERE = Path(__file__).parent
 APP = "aeq-bench"
 # Whose recordings may be passed on without asking: CREMA-D's are openly licensed, and the sample's are ours.
-OPEN_SOURCES = ("crema", "sample (synthetic)")
+OPEN_SOURCES = ("crema", "crema (train)", "sample (synthetic)")
 
 
 def hub(
@@ -56,13 +56,14 @@ def hub(
 ) -> None:
     """Lay out the dataset, a Space for each metric and the app's Space; upload them on request."""
     from aeq_bench_dataset.export import export
-    from aeq_bench_dataset.sources import open_data
+    from aeq_bench_dataset.sources import open_splits
     from aeq_metric import results as stored
 
     if results and not app:
         raise InputError("--result is for the app to show; leave out either it or --no-app")
     publisher = Publisher(upload, public) if upload else None
-    instances = open_data(data, data_dir=data_dir, audio=with_audio or data == "crema")
+    splits = open_splits(data, data_dir=data_dir, audio=with_audio or data == "crema")
+    instances = splits["test"]
     shown = stored.load_all(results or [])
     with claimed(folder, "hub"):
         if not overwrite:
@@ -70,7 +71,8 @@ def hub(
         # Built aside and swapped in, so that nothing of an earlier layout, such as its audio, stays behind.
         draft = folder / ".draft"
         shutil.rmtree(draft, ignore_errors=True)
-        export(_shareable(instances, with_audio), draft / "datasets" / _dataset_name(instances))
+        shareable = {split: _shareable(one, with_audio) for split, one in splits.items()}
+        export(shareable, draft / "datasets" / _dataset_name(instances))
         if app:
             _lay_out_app(draft / "spaces" / APP)
         for result in shown:

@@ -14,7 +14,7 @@ from paths import ROOT
 import aeq_bench_dataset
 import aeq_metric
 from aeq_metric.judges.embedded import words
-from examples import reward, trainer
+from examples import trainer
 
 DEMO = Path(aeq_metric.path()) / "demo/attentive"
 
@@ -125,8 +125,21 @@ def test_a_trainer_logs_the_metric_at_each_evaluation(tmp_path):
 
 
 def test_the_reward_ranks_completions_of_one_row_and_ignores_the_batch():
-    apt, cheerful, echo = reward.rewards()
+    row = {
+        "context": "The user has been waiting at home for a boiler repair since eight.",
+        "text": "The engineer has just moved the visit to Friday.",
+        "emotion": "angry",
+    }
+    replies = [
+        "After you waited in all morning, that's not fair. Shall I ring them and press for an engineer today?",
+        "Ha, Friday it is! What a fun surprise.",
+        row["text"],
+    ]
+    apt, cheerful, echo = aeq_metric.reward(
+        completions=[[{"role": "assistant", "content": reply}] for reply in replies],
+        **{column: [value] * 3 for column, value in row.items()},
+    )
     assert apt > cheerful >= echo == 0
-    columns = {column: [value] for column, value in reward.ROW.items()}
-    alone = aeq_metric.reward(completions=reward.REPLIES[:1], trainer_state=object(), **columns)
+    columns = {column: [value] for column, value in row.items()}
+    alone = aeq_metric.reward(completions=replies[:1], trainer_state=object(), **columns)
     assert alone == pytest.approx([apt], abs=1e-4)

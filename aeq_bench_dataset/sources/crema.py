@@ -8,12 +8,14 @@ from collections.abc import Mapping
 from concurrent.futures import ThreadPoolExecutor
 from dataclasses import dataclass, replace
 from pathlib import Path
+from typing import Any
 
 from ..errors import InputError, listing
 from ..files.archives import files_in
 from ..files.audio import Clip, faults_of
 from ..files.writing import cache_folder
 from ..instance import Data, Instance
+from . import crema_train
 
 FOLDER = Path(__file__).parent.parent / "crema"
 # The newest first. A published revision never changes: runs are matched to theirs by its fingerprint.
@@ -69,14 +71,15 @@ def in_scenes(data: Data, revision: str) -> Data:
     return Data(data.name, tuple(changed))
 
 
-def read(folder: Path, revision: str = LATEST) -> Data:
+def read(folder: Path, revision: str = LATEST, split: str = "test") -> Data:
     """From a local copy of CREMA-D, or any folder that holds the selected clips."""
-    entries = _entries(revision)
+    entries = _entries(revision, split)
+    clips = _one_a_clip(entries)
     by_name: dict[str, list[Path]] = {}
     for path in files_in(folder):
         by_name.setdefault(path.name, []).append(path.absolute())
     paths, problems = {}, []
-    for entry in entries:
+    for entry in clips:
         named = by_name.get(entry.file, [])
         if good := next(filter(entry.is_at, named), None):
             paths[entry.file] = good
@@ -85,17 +88,20 @@ def read(folder: Path, revision: str = LATEST) -> Data:
             problems.append(str(fault or f"{named[0]} fails its checksum: it is not CREMA-D's original file"))
         else:
             problems.append(f"{entry.file} is missing")
+    name = entries[0].instance.source
     if problems and not by_name.keys() & {entry.file for entry in entries}:
-        raise InputError(f"{folder} holds none of CREMA-D's clips, such as AudioWAV/{entries[0].file}")
+        raise InputError(
+            f"{folder} holds none of CREMA-D's clips for {name}, such as AudioWAV/{clips[0].file}"
+        )
     if problems:
-        raise listing(f"{folder} does not hold all {len(entries)} clips of crema", problems)
+        raise listing(f"{folder} does not hold all {len(clips)} clips of {name}", problems)
     return _data(entries, paths)
 
 
-def downloaded(audio: bool, revision: str = LATEST) -> Data:
+def downloaded(audio: bool, revision: str = LATEST, split: str = "test") -> Data:
     """From the cache, after fetching what it lacks where `audio` is needed."""
-    entries, folder = _entries(revision), cache_folder() / "crema"
-    lacking = [entry for entry in entries if not entry.is_at(folder / entry.file)]
+    entries, folder = _entries(revision, split), cache_folder() / "crema"
+    lacking = [entry for entry in _one_a_clip(entries) if not entry.is_at(folder / entry.file)]
     if audio and lacking:
         _download_all(lacking, folder)
         lacking = []
@@ -103,7 +109,10 @@ def downloaded(audio: bool, revision: str = LATEST) -> Data:
     return _data(entries, {e.file: folder.absolute() / e.file for e in entries if e.file not in absent})
 
 
-def _entries(revision: str) -> list[_Entry]:
+def _entries(revision: str, split: str = "test") -> list[_Entry]:
+    """The revisions are those of the test's scenes alone."""
+    if split == "train":
+        return [_entry(row, **written) for row, written in crema_train.castings()]
     with (FOLDER / REVISIONS[revision]).open(encoding="utf-8") as file:
         by_group = {scene["group"]: scene for scene in map(json.loads, file)}
     with (FOLDER / "selection.csv").open(encoding="utf-8", newline="") as file:
@@ -111,26 +120,34 @@ def _entries(revision: str) -> list[_Entry]:
     entries = []
     for row in rows:
         scene = by_group[row["group"]]
-        instance = Instance(
-            id=f"{row['group']}_{row['emotion']}",
-            group=row["group"],
-            text=row["text"],
-            emotion=row["emotion"],
-            context=scene["context"],
-            explanation=scene["tones"][row["emotion"]]["explanation"],
-            reference=scene["tones"][row["emotion"]]["reference"],
-            speaker=row["speaker"],
-            source="crema",
-            listener_share=float(row["listener_share"]),
-            extra={"sex": row["sex"], "age": row["age"], "age_band": f"{int(row['age']) // 10 * 10}s"},
-        )
-        entries.append(_Entry(instance, row["file"], row["sha256"]))
+        written = {name: scene["tones"][row["emotion"]][name] for name in ("explanation", "reference")}
+        entries.append(_entry(row, {}, source="crema", context=scene["context"], **written))
     return entries
+
+
+def _entry(row: Mapping[str, str], extra: Mapping[str, str], **written: Any) -> _Entry:
+    instance = Instance(
+        id=f"{row['group']}_{row['emotion']}",
+        group=row["group"],
+        text=row["text"],
+        emotion=row["emotion"],
+        speaker=row["speaker"],
+        listener_share=float(row["listener_share"]),
+        extra={"sex": row["sex"], "age": row["age"], "age_band": f"{int(row['age']) // 10 * 10}s", **extra},
+        **written,
+    )
+    return _Entry(instance, row["file"], row["sha256"])
+
+
+def _one_a_clip(entries: list[_Entry]) -> list[_Entry]:
+    """In the training split a clip serves several scenes."""
+    return list({entry.file: entry for entry in entries}.values())
 
 
 def _data(entries: list[_Entry], paths: Mapping[str, Path]) -> Data:
     clips = {name: Clip(path) for name, path in paths.items()}
-    return Data("crema", tuple(replace(entry.instance, audio=clips.get(entry.file)) for entry in entries))
+    instances = tuple(replace(entry.instance, audio=clips.get(entry.file)) for entry in entries)
+    return Data(instances[0].source, instances)
 
 
 def _download_all(entries: list[_Entry], folder: Path) -> None:

@@ -17,7 +17,7 @@ from ..files.audio_folder import read_metadata, tables_in
 from ..files.columns import Columns, as_number, as_text
 from ..files.tables import read_table
 from ..history import Message, history_in
-from ..instance import Data, Instance, emotion_named
+from ..instance import Data, Instance, Rejected, emotion_named
 from .emov import SCENES
 
 COLUMNS = Columns(
@@ -40,14 +40,16 @@ COLUMNS = Columns(
     required=("id", "text"),
     rest="extra",
 )
+# Elsewhere `rejected` is a column like any other.
+_TRAINING_COLUMNS = replace(COLUMNS, aliases={**COLUMNS.aliases, "rejected": ()})
 _PLAIN_TEXT = ("explanation", "reference", "speaker", "source", "role")
 _UNUSABLE = "The instances cannot be used"
 GROUPS_SHOWN = 10
 
 
-def exported_files(folder: Path) -> list[Path]:
+def exported_files(folder: Path, split: str = "test") -> list[Path]:
     """The Parquet files of a folder that `aeq export` wrote, or of a copy of one."""
-    return [path for path in files_in(folder) if path.match("data/test-*.parquet")]
+    return [path for path in files_in(folder) if path.match(f"data/{split}-*.parquet")]
 
 
 def files_of(folder: Path) -> list[Path]:
@@ -66,7 +68,8 @@ def read(paths: Sequence[Path], audio: bool) -> Data:
     found: dict[str, tuple[str, Instance]] = {}
     labels: dict[str, set[str]] = {}
     for path in paths:
-        table = read_metadata(path, COLUMNS) or read_table(path, COLUMNS)
+        columns = _TRAINING_COLUMNS if path.match("data/train-*.parquet") else COLUMNS
+        table = read_metadata(path, columns) or read_table(path, columns)
         problems += table.problems
         for row in table.rows:
             if len(problems) > MAX_LISTED:
@@ -151,8 +154,15 @@ def instance_of(values: Mapping[str, Any], folder: Path) -> Instance:
         context=context,
         history=history,
         extra=values["extra"],
+        rejected=_rejected(values.get("rejected")),
         **{name: as_text(values.get(name), name) for name in _PLAIN_TEXT},
     ).with_rules(rules.rules_in_row(values))
+
+
+def _rejected(cell: Any) -> tuple[Rejected, ...]:
+    replies = cell if isinstance(cell, list) else []
+    named = (one for one in replies if isinstance(one, Mapping) and one.keys() == {"fault", "text"})
+    return tuple(Rejected(**one) for one in named)
 
 
 def _before(values: Mapping[str, Any], folder: Path) -> tuple[str, tuple[Message, ...]]:

@@ -1,7 +1,7 @@
 from __future__ import annotations
 
 from pathlib import Path
-from typing import Annotated
+from typing import Annotated, Any
 
 import typer
 
@@ -14,14 +14,17 @@ def export(
     data: options.DataSpec = "emov",
     data_dir: options.DataDir = None,
     revision: options.Revision = None,
+    split: options.Split = None,
 ) -> None:
-    """Write the data as a folder for `datasets.load_dataset` or the Hub."""
+    """Write the data as a folder for `datasets.load_dataset` or the Hub: every split, or only --split."""
     from aeq_bench_dataset.export import export as write
-    from aeq_bench_dataset.sources import open_data
+    from aeq_bench_dataset.sources import open_data, open_splits
 
-    instances = open_data(data, data_dir=data_dir, revision=revision)
-    write(instances, folder)
-    show(f"Wrote {len(instances.instances)} instances of {instances.name} to {folder}. Load them with")
-    show(f'  datasets.load_dataset({folder.as_posix()!r}, split="test")')
-    if instances.name == "emov":
-        show("It holds EmoV-DB's audio, which is for non-commercial use only.")
+    where: dict[str, Any] = {"data_dir": data_dir, "revision": revision}
+    splits = {split: open_data(data, split=split, **where)} if split else open_splits(data, **where)
+    write(splits, folder)
+    for name, instances in splits.items():
+        show(f"Wrote {len(instances.instances)} instances of {instances.name} to {folder}. Load them with")
+        show(f'  datasets.load_dataset({folder.as_posix()!r}, split="{name}")')
+        if instances.name == "emov":
+            show("It holds EmoV-DB's audio, which is for non-commercial use only.")

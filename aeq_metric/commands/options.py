@@ -35,6 +35,10 @@ Revision = Annotated[
         help="The Hub dataset's branch, tag or commit; for crema, its scenes: 1 or 2.", rich_help_panel=_DATA
     ),
 ]
+Split = Annotated[
+    str | None,
+    typer.Option(help="test, or train, which crema and its exports have.", rich_help_panel=_DATA),
+]
 By = Annotated[
     list[str] | None,
     typer.Option(
@@ -58,6 +62,7 @@ class DataFlags:
     ] = None
     data_dir: DataDir = None
     revision: Revision = None
+    split: Split = None
     role: Annotated[
         str, _option(_DATA, "The assistant's role, where the data gives none.", show_default=False)
     ] = ""

@@ -43,18 +43,21 @@ class Location:
 
 @dataclass(frozen=True)
 class Source:
-    """What `--data`, `--data-dir` and `--revision` said."""
+    """What `--data`, `--data-dir`, `--revision` and `--split` said."""
 
     data: str
     file: Location | None = None  # where `data` is a path
     data_dir: Location | None = None
     revision: str | None = None
+    split: str | None = None
 
     @classmethod
-    def of(cls, data: str, data_dir: Path | None, revision: str | None, folder: Path) -> Source:
+    def of(
+        cls, data: str, data_dir: Path | None, revision: str | None, split: str | None, folder: Path
+    ) -> Source:
         local = data not in NAMES and Path(data).expanduser().exists()
         file = Location.of(Path(data), folder) if local else None
-        return cls(data, file, Location.of(data_dir, folder) if data_dir else None, revision)
+        return cls(data, file, Location.of(data_dir, folder) if data_dir else None, revision, split)
 
 
 @dataclass(frozen=True)

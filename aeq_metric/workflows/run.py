@@ -46,8 +46,12 @@ def run_into(
         sampling = replace(sampling, temperature=_default_temperature(under_test, out, processes))
     system, spec = _system(under_test, sampling), selection.data or DEFAULT_DATA
     revision = selection.revision or revision_of(beside(out), spec)
-    data = open_data(spec, data_dir=selection.data_dir, revision=revision).with_role(selection.role)
-    wanted, source = selection.part_of(data), Source.of(spec, selection.data_dir, revision, out)
+    data = open_data(spec, data_dir=selection.data_dir, revision=revision, split=selection.split)
+    data = data.with_role(selection.role)
+    wanted, source = (
+        selection.part_of(data),
+        Source.of(spec, selection.data_dir, revision, selection.split, out),
+    )
     collected = collect(system, data, wanted, source, sampling, selection.role, out, processes, progress)
     return collected, len(wanted.instances)
 

@@ -26,6 +26,7 @@ class Selection:
     role: str = ""
     limit: int | None = None
     sample: int | None = None
+    split: str | None = None
 
     def part_of(self, data: Data) -> Data:
         if self.limit and self.sample:
@@ -40,15 +41,16 @@ class Selection:
         spec, data_dir, revision = self.data, self.data_dir, self.revision
         folder = replies if replies.is_dir() else replies.parent
         source = run.source if run else None
+        split = self.split or (source.split if source and not (spec and Path(spec).is_file()) else None)
         if source and spec in (None, source.data) and not (data_dir and source.file):
             if source.file and not spec and (found := source.file.found_from(folder)):
-                return open_data(found, audio=audio)
+                return open_data(found, split=split, audio=audio)
             if not source.file:
                 spec, revision = source.data, revision or source.revision
                 data_dir = data_dir or (source.data_dir and source.data_dir.found_from(folder)) or None
         spec = spec or _named(run, source)
         revision = revision or run_record.revision_of(run, spec) or _revision_scored(replies, spec)
-        return open_data(spec, data_dir=data_dir, revision=revision, audio=audio)
+        return open_data(spec, data_dir=data_dir, revision=revision, split=split, audio=audio)
 
 
 def asked_in(run: Record | None, data: Data, answered: Collection[str]) -> Data:

@@ -1,6 +1,7 @@
 """The dataset as stock `datasets` sees it."""
 
 import datasets
+import numpy as np
 import pytest
 from command_line import aeq, files_of, write_lines
 from made_results import hum
@@ -8,6 +9,8 @@ from paths import ROOT
 from torch.utils.data import DataLoader
 
 import aeq_bench_dataset
+import aeq_metric
+from aeq_bench_dataset.sampling import sampled
 from aeq_bench_dataset.sources import open_data
 
 COLUMNS = [
@@ -67,3 +70,29 @@ def test_an_export_overwrites_neither_other_files_nor_other_data(tmp_path):
         before = files_of(folder)
         assert aeq("export", folder, "--data", "sample").status == 2
         assert files_of(folder) == before
+
+
+def test_a_sample_is_the_whole_groups_that_the_commands_take():
+    rows = aeq_bench_dataset.load("sample", sample=10)
+    assert list(rows["id"]) == list(sampled(open_data("sample"), 10).by_id)
+    assert (len(rows), len(set(rows["group"]))) == (8, 2)
+
+
+@pytest.mark.parametrize("rate", [8000, 24000])
+def test_a_sampling_rate_gives_arrays_that_outlast_map_and_filter(rate):
+    expected = aeq_bench_dataset.to_array(aeq_bench_dataset.load("sample", sample=4)[1]["audio"], rate)
+    rows = aeq_bench_dataset.load("sample", sample=4, sampling_rate=rate)
+    changed = rows.map(lambda row: {"n": row["audio"]["array"].size}).filter(lambda row: row["n"])
+    for row in (rows[1], list(rows)[1], changed[1]):
+        np.testing.assert_array_equal(row["audio"]["array"], expected, strict=True)
+        assert (row["audio"]["sampling_rate"], type(row["text"])) == (rate, str)
+    assert aeq_metric.score([""] * 4, rows, stages=["validity"]).data.name == "sample (synthetic)"
+
+
+@pytest.mark.parametrize(
+    "option",
+    [{"sample": 0}, {"sample": 0.5}, {"sample": True}, {"sampling_rate": "16k"}, {"sampling_rate": 16}],
+)
+def test_a_wrong_sample_or_rate_is_named(option):
+    with pytest.raises(aeq_bench_dataset.InputError, match=r"sample is|rate"):
+        aeq_bench_dataset.load("sample", **option)

@@ -141,7 +141,7 @@ def test_other_columns_are_kept_as_text_where_they_hold_one_value(tmp_path):
 def test_history_and_other_columns_survive_a_dataset_an_export_and_a_result(tmp_path):
     spoken = [{**TURNS[0], "audio": "turn.wav"}, TURNS[1]]
     data = read(tmp_path, {"context": "A bank.", "history": spoken, "accent": "Welsh"}, {})
-    export(data, tmp_path / "export")
+    export({"test": data}, tmp_path / "export")
     judge = Recorder()
     rows = aeq_bench_dataset.load(tmp_path / "export")
     results.save(score(["Let me look."] * 2, rows, judge=judge, stages=["content"]), tmp_path / "result")
