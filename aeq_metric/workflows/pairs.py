@@ -94,6 +94,6 @@ def _messages(instance: Instance, prompt: str, tell_tone: bool) -> list[dict[str
         f"Context: {context}" if context else "",
         f"The user sounds {instance.emotion}." if tell_tone and instance.emotion else "",
     ]
-    earlier = [Message(turn.role, (turn.content or UNTRANSCRIBED,)) for turn in instance.history]
+    earlier = [Message(turn.role, (turn.content or UNTRANSCRIBED,)) for turn in instance.history]  # type: ignore[arg-type]
     messages = conversation(briefing, [*earlier, Message("user", (instance.text,))])
     return [{"role": one.role, "content": "\n".join(map(str, one.parts))} for one in messages]

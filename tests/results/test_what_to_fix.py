@@ -3,8 +3,10 @@
 import json
 import shutil
 from dataclasses import replace
+from types import SimpleNamespace
 
 import pytest
+from aeq_space.fragments import fragment
 from made_results import INVALID, MARKUP, UNSCORED, made_data, made_result
 from markupsafe import escape
 from paths import STORED
@@ -136,3 +138,8 @@ def test_every_harmful_reply_can_be_read_whole_in_the_report(stages):
     )
     html = render([result])
     assert all(f"{escape(MARKUP)} {id_}!" in html for id_ in data.by_id) and "<img" not in html
+
+
+def test_the_app_shows_an_uploads_faults_on_its_card():
+    card = fragment("uploaded", uploads=[SimpleNamespace(result=mixed(), key="k")], url=lambda _: "")
+    assert "1. Misread the situation" in card and "A reply to g3_angry." in card
