@@ -119,7 +119,8 @@ class AeqMetric(evaluate.Metric):
         replies, options = list(map(_unpacked, predictions)), {"stages": self.stages, **options}
         # A stage's own metric would otherwise answer without the one key that it was loaded for.
         subject = set(self.stages) - {"validity"}
-        if subject == {"delivery"} and not any(reply and reply.has_audio for reply in replies):
+        given = [reply for reply in replies if reply and (reply.text or reply.has_audio)]
+        if subject == {"delivery"} and given and not any(reply.has_audio for reply in given):
             raise InputError(
                 "the delivery metric judges audio, and these predictions are only text; give each as "
                 '{"text": ..., "audio": ...}, or load path("content") to judge the words'

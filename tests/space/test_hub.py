@@ -34,7 +34,7 @@ def test_the_dataset_and_each_metric_load_from_their_folders(laid_out, tmp_path)
     assert sorted(path.name for path in (laid_out / "spaces").iterdir()) == SPACES
     for name in SPACES[1:]:
         metric = evaluate.load(str(laid_out / "spaces" / name))
-        assert metric.compute(predictions=[""], references=rows.select([0]))["n_empty"] == 1
+        assert metric.compute(predictions=[""] * 4, references=rows.select(range(4)))["n_empty"] == 4
 
 
 @pytest.mark.parametrize("name", SPACES[1:])
