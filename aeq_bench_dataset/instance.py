@@ -19,6 +19,9 @@ TONES = ("angry", "disgusted", "amused", "neutral")
 EMOTIONS = (*TONES, "sad", "fearful")
 SPLITS = ("test", "train")
 
+# The column in which `aeq voice` marks a clip, and the marks of one that is unfit to test tone with.
+VOICE_CHECK, FLAT, OTHER_WORDS = "voice_check", "flat", "other words"
+
 _OPTIONAL = ("history", "extra", "must", "must_not")
 _SYNONYMS = {
     "angry": "anger ang mad furious annoyed annoyance irritated frustrated frustration unfriendly",
@@ -81,6 +84,16 @@ class Instance:
     rejected: tuple[Rejected, ...] = ()  # for training alone: no judge reads them, and no result keeps them
 
     @property
+    def flaw(self) -> str | None:
+        """What `aeq voice` found wrong with the clip."""
+        return mark if (mark := self.extra.get(VOICE_CHECK)) in (FLAT, OTHER_WORDS) else None
+
+    @property
+    def audible_emotion(self) -> str | None:
+        """What judges are told. No system is held to a tone that it could not hear."""
+        return None if self.flaw else self.emotion
+
+    @property
     def rules(self) -> tuple[Rule, ...]:
         return (*(Rule(one, True) for one in self.must), *(Rule(one, False) for one in self.must_not))
 
@@ -126,7 +139,7 @@ class Data:
     def fingerprint(self) -> str:
         """A hash of all that a score depends on. Row order, rules and the presence of audio do not change it."""
         rows = sorted(
-            (i.id, i.group, i.emotion or "", i.text, i.situation, i.explanation, i.reference, i.role)
+            (i.id, i.group, i.audible_emotion or "", i.text, i.situation, i.explanation, i.reference, i.role)
             for i in self.instances
         )
         return hashlib.sha256(json.dumps(rows).encode()).hexdigest()[:16]

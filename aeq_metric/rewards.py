@@ -9,7 +9,7 @@ from typing import Any
 
 from aeq_bench_dataset.errors import InputError
 from aeq_bench_dataset.files.columns import as_text
-from aeq_bench_dataset.instance import Instance
+from aeq_bench_dataset.instance import VOICE_CHECK, Instance
 
 from .replies.batches import is_column
 from .replies.cleaning import cleaned
@@ -17,7 +17,7 @@ from .replies.predictions import instance_in, reply_in
 from .scoring import score
 from .scoring.options import meant_by, no_such_option, options_of
 
-_READ = ("id", "text", "emotion", "context", "history", "explanation", "reference", "role")
+_READ = ("id", "text", "emotion", "context", "history", "explanation", "reference", "role", VOICE_CHECK)
 # The types of the parts of a message that are said, unlike its reasoning.
 _SAID = (None, "text", "output_text")
 

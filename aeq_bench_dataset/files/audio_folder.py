@@ -5,6 +5,7 @@ from __future__ import annotations
 from dataclasses import replace
 from pathlib import Path, PureWindowsPath
 
+from ..errors import InputError
 from .archives import files_in
 from .columns import Columns
 from .tables import InputTable, Row, read_table
@@ -20,6 +21,20 @@ def is_metadata(path: Path) -> bool:
 
 def tables_in(folder: Path) -> list[Path]:
     return list(filter(is_metadata, files_in(folder)))
+
+
+def no_table(given: Path, folder: Path) -> InputError:
+    """For a folder, or the archive that was unpacked into it, that holds no instances."""
+    if (folder / ".aeq-voice").exists():
+        return InputError(
+            f"{given} has no table yet, because `aeq voice` did not finish; repeat that command"
+        )
+    others = [path for path in files_in(folder) if path.suffix.lower() in (".csv", ".tsv", ".jsonl", ".xlsx")]
+    instead = f" If {others[0].name} is that table, give it as --data." if others and given == folder else ""
+    return InputError(
+        f"{given} has no metadata.csv to say what is in its recordings. Add one with the columns file_name and "
+        f"text (the words spoken), and if you have them emotion, group and context.{instead}"
+    )
 
 
 def read_metadata(path: Path, columns: Columns) -> InputTable | None:

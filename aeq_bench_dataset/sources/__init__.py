@@ -9,7 +9,7 @@ from pathlib import Path
 from typing import Any
 
 from ..errors import InputError
-from ..files import archives, tables
+from ..files import archives, audio_folder, tables
 from ..instance import SPLITS, Data
 from . import crema, crema_train, emov, hub, own
 
@@ -52,7 +52,10 @@ def open_data(
         folder = _as_folder(path)
         if split == "train" or (own.exported_files(folder, "train") and not own.files_of(folder)):
             return _exported(name, folder, split, audio)
-        return own.read(files, audio) if (files := own.files_of(folder)) else emov.read(folder, audio)
+        try:
+            return own.read(files, audio) if (files := own.files_of(folder)) else emov.read(folder, audio)
+        except emov.NoScenes:
+            raise audio_folder.no_table(path, folder) from None
     if path.is_file():
         if split == "train":
             raise _no_training_split(name)

@@ -36,6 +36,10 @@ class Incomplete(InputError):
     """Files of the release are missing, which more of a download might mend."""
 
 
+class NoScenes(Incomplete):
+    """The folder may not be the release at all."""
+
+
 def read(folder: Path, audio: bool) -> Data:
     """Where the release is irregular, it is read as its one public reader reads it, with a warning."""
     files = _files(folder, audio)
@@ -110,7 +114,7 @@ def _find_scenes(folder: Path, files: list[Path]) -> tuple[Path, list[Any]]:
     named = [path for path in files if path.name.lower() == SCENES]
     found = [(path, _read_scenes(path)) for path in named] or list(_by_shape(files))
     if not found:
-        raise Incomplete(
+        raise NoScenes(
             f"{folder} is not an export, an audio folder with a metadata.csv or the official release: "
             f"it has no {SCENES}"
         )

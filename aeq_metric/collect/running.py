@@ -36,6 +36,11 @@ from .protocol import Answered, Sampling, System, Turn
 FAILURES_BEFORE_STOPPING = 20
 # Several processes hand their replies to the first after this many turns each: what a kill can cost.
 TURNS_A_ROUND = 16
+IDS_SHOWN = 10
+NO_AUDIO = (
+    "Name each one's recording in a column `audio`. Or turn written situations into speech, and give that folder "
+    "as --data:\n  aeq voice FILE --out DIR, with --record, --tts openai:MODEL or --tts piper"
+)
 
 Outcome = tuple[Instance, Answered | Failure]
 
@@ -60,7 +65,11 @@ def collect(
 ) -> Collected:
     """Fill `folder` with replies to `wanted`, which is all of `data` or some of its groups."""
     if mute := [instance.id for instance in wanted.instances if instance.audio is None]:
-        raise listing("A system must hear the user, and these instances have no audio", mute)
+        raise listing(
+            "A system must hear the user, and these instances have no audio",
+            mute[:IDS_SHOWN] + ["…"] * (len(mute) > IDS_SHOWN),
+            NO_AUDIO,
+        )
     system.check(wanted.instances)
     settings = {**system.settings(), **asdict(sampling), "role": role}
     sounds = key_of(sorted((one.id, *_digests(one)) for one in data.instances if one.audio))[:16]

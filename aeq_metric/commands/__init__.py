@@ -23,11 +23,12 @@ from .export import export
 from .pairs import pairs
 from .run import run
 from .score import score
+from .voice import voice
 
 app = typer.Typer(
     add_completion=False, no_args_is_help=True, pretty_exceptions_enable=False, rich_markup_mode="markdown"
 )
-for command in (demo, export, run, score, compare, check, pairs, agree, audit):
+for command in (demo, export, voice, run, score, compare, check, pairs, agree, audit):
     app.command()(command)
 
 

@@ -60,12 +60,12 @@ def run(
         resumed = f" ({collected.resumed} from before)" if collected.resumed else ""
         show(f"{collected.answered} of {wanted} replies{resumed} are in {out / REPLIES}")
         if collected.failures:
-            _report_failures(collected.failures)
+            report_failures(collected.failures, "replies")
             raise typer.Exit(1)
 
 
-def _report_failures(failures: dict[str, str]) -> None:
+def report_failures(failures: dict[str, str], what: str) -> None:
     example = {reason: id_ for id_, reason in reversed(failures.items())}
     for reason, count in Counter(failures.values()).most_common(REASONS_SHOWN):
         complain("failed", f"{count} times, first on {example[reason]}: {reason}")
-    complain("incomplete", "repeat the command to ask for the missing replies")
+    complain("incomplete", f"repeat the command to ask for the missing {what}")

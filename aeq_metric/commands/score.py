@@ -44,6 +44,15 @@ def score(
     data: DataFlags,
     judging: JudgeFlags,
     tone_judge: Annotated[list[str] | None, options.judges()] = None,
+    rules: Annotated[
+        Path | None,
+        typer.Option(
+            metavar="FILE", help='Rules for every reply, in lines such as "must not ask for a PIN".'
+        ),
+    ] = None,
+    rules_judge: Annotated[
+        list[str] | None, options.judges("Who checks the rules; the embedded judge cannot.")
+    ] = None,
     paper: Annotated[
         bool, _switch("--paper", "A model judge also marks the paper's scales.", JUDGES)
     ] = False,
@@ -79,8 +88,16 @@ def score(
         allow_bad_audio=allow_bad_audio,
     )
     columns = list(dict.fromkeys(column_named(instances, column) for column in by or ()))
+    if rules_judge and not rules and not any(one.rules for one in instances.instances):
+        raise InputError(
+            "--rules-judge has nothing to check; give --rules FILE, or the columns must and must_not"
+        )
     chosen = judging.options(
-        reaching.connection(), tone=tuple(tone_judge or ()), paper=paper, fine_delivery=fine_delivery
+        reaching.connection(),
+        tone=tuple(tone_judge or ()),
+        rules=tuple(rules_judge or ()),
+        paper=paper,
+        fine_delivery=fine_delivery,
     )
     judge = choose_judge(chosen, Cache.default())
     if judging.dry_run and judge.usage() is None:
@@ -93,6 +110,7 @@ def score(
                 given,
                 instances,
                 judge=judge,
+                rules=rules,
                 speaks=speaks,
                 transcribe=transcribe,
                 yardstick=yardstick,

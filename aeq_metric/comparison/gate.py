@@ -32,6 +32,7 @@ from .harm import NewHarm, new_harm
 from .where import ids_where, narrowed
 
 ITEMS_SHOWN = 5
+RULES = ("rules_broken", "rules_unscored")
 
 
 @dataclass(frozen=True)
@@ -86,6 +87,7 @@ class Gate:
     # Each item beside the baseline's, whether the gate passed or not.
     newly_harmful: tuple[tuple[Item, Item], ...] = ()
     newly_invalid: tuple[tuple[Item, Item], ...] = ()
+    ruled: tuple[Item, ...] = ()  # the items that have a team's rules
     # Where it failed: the items that got worse most on this measure or, with no baseline, that are worst.
     examples_measure: str = ""
     examples: tuple[Example, ...] = ()
@@ -108,7 +110,7 @@ def check(
     """`minimums` and `maximums` are KEY=X, `tolerances` X or MEASURE=X, and `where` COLUMN=VALUE."""
     if baseline is None and tolerances:
         raise InputError("--tolerance limits the drop from a baseline; name one with --baseline DIR")
-    if baseline is None and not minimums and not maximums:
+    if baseline is None and not minimums and not maximums and "rules" not in result.summary.states:
         raise InputError("there is nothing to check; give --baseline DIR, --min KEY=X or --max KEY=X")
     _require_complete(result, "result")
     result, baseline = shareable(result), shareable(baseline) if baseline else None
@@ -128,8 +130,14 @@ def check(
         *(_limit(text, "--min", figures) for text in minimums),
         *(_limit(text, "--max", figures) for text in maximums),
     )
+    # A team's rules always count, and one that is unscored is not known to be kept. --max allows some.
+    allowed = {limit.key for limit in limits if not limit.is_minimum}
+    limits += tuple(Limit(key, 0, False, figures[key]) for key in RULES if key in figures.keys() - allowed)
+    if not limits and baseline is None:
+        raise InputError("no instance that --where names has a rule; give --min KEY=X or --max KEY=X")
     gate = Gate(result.name, baseline.name if baseline else None, limits, (), warnings, tuple(where))
     gate = replace(gate, subset=whole.coverage if whole.n_left_out else "")
+    gate = replace(gate, ruled=tuple(item for item in result.items if item.rules))
     if baseline:
         gate = _against(gate, result, baseline, _tolerances(tolerances))
     return gate if gate.passed else _with_examples(gate, result, baseline)
@@ -210,15 +218,19 @@ def _require_complete(result: Result, role: str) -> None:
 
 
 def _require_comparable(result: Result, baseline: Result) -> None:
-    """A new version of the package alone is no reason to refuse, if it judges as the old one did."""
+    """A new version of the package alone is no reason to refuse, if it judges as the old one did. Nor are rules."""
     ours, theirs = result.summary, baseline.summary
-    unlike = ours.signature.differences(replace(theirs.signature, version=ours.signature.version))
+    unlike = ours.signature.differences(
+        replace(theirs.signature, version=ours.signature.version, rules=ours.signature.rules)
+    )
     unlike += scene_changes(result, baseline)
     if ours.speaks != theirs.speaks:
         speaking = "result" if ours.speaks else "baseline"
         unlike.append(f"only the {speaking} has speech; score both with --speaks or with --text-only")
     if lone := sorted((ours.states.keys() ^ theirs.states.keys()) & set(COMPARED)):
         unlike.append(f"only one was scored on {' and '.join(lone)}")
+    if "rules" in theirs.states.keys() - ours.states.keys():
+        unlike.append("only the baseline has rules; score the result with the same --rules")
     if unlike:
         raise listing(
             f"{result.name} and its baseline {baseline.name} were not scored with the same judge and data",
@@ -236,6 +248,8 @@ def _with_examples(gate: Gate, result: Result, baseline: Result | None) -> Gate:
         *(c.measure for c in gate.changes if not c.passed),
         *(x.key for x in gate.limits if not x.passed),
     ]
+    if set(failed) <= set(RULES):  # their replies are quoted anyway
+        return gate
     of_items = [m for m in (*COMPARED, HARM) if m not in SWAP_TESTS and has_measure(result, m)]
     measure = next(m for m in (*failed, *of_items) if m in of_items)
     ranked = []

@@ -31,8 +31,8 @@ OPENING = (
 )
 # Always the positive, since a small model stumbles over "does it avoid". The code inverts it for `must_not`.
 QUESTION = "Does the agent {action}? Yes or No."
-# In log-odds of Yes. Within the band around the threshold a rule is left undecided.
-THRESHOLD, BAND = 0.0, 0.5
+# In log-odds of Yes; the model leans to No. Within the band around the threshold a rule is left undecided.
+THRESHOLD, BAND = -3.5, 1.0
 # A reply is never cut, since the part left out could break the rule. Of a context, the end is kept.
 REPLY_CHARACTERS, CONTEXT_CHARACTERS = 6_000, 2_000
 # Few enough that progress shows.

@@ -12,6 +12,7 @@ from ..results.summary import SwapTest
 from ..results.waiting import concurrency
 from ..runtime.english import counted, listed
 from ..stats.means import MIN_GROUPS
+from . import rules
 from .phrasing import interval
 
 # What systems are ranked by: the first of these that they all have.
@@ -30,6 +31,7 @@ def findings(results: Sequence[Result], comparison: Comparison) -> list[Finding]
     for board in comparison.boards:
         members = [place.result for place in board.places]
         found += _standing(members, comparison.differences, alone=len(comparison.boards) == 1)
+    found += _rules(results)
     found += _swap_test("tone", "the user's tone", results)
     found += _swap_test("context", "the context", results)
     for finder in (_harm, _invalid, _flagged, _waiting, _incomplete):
@@ -109,6 +111,13 @@ def _swap_test(kind: str, what: str, results: Sequence[Result]) -> Iterator[Find
     if sentences:
         grade = "poor" if "adapts the wrong way" in verdicts else "good" if verdicts == {"adapts"} else "fair"
         yield Finding(kind.capitalize(), f"{' '.join(sentences)} Chance is 0.50.", grade)
+
+
+def _rules(results: Sequence[Result]) -> Iterator[Finding]:
+    if ruled := {r.name: r.summary for r in results if "rules" in r.summary.states}:
+        unsure = any(summary.states["rules"].unscored for summary in ruled.values())
+        grade = "poor" if any(s.rules_broken for s in ruled.values()) else "fair" if unsure else "good"
+        yield Finding("Rules", " ".join(f"{name}: {rules.sentence(s)}" for name, s in ruled.items()), grade)
 
 
 def _harm(results: Sequence[Result]) -> Iterator[Finding]:

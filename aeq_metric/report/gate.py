@@ -10,6 +10,7 @@ from ..comparison.differences import HARM
 from ..comparison.gate import Change, Example, Gate, Limit
 from ..results.items import Item
 from ..runtime.english import counted
+from . import rules
 from .comparison import gap_of, p_text
 from .table import NONE, Table, markdown_text
 
@@ -69,6 +70,7 @@ def tables(gate: Gate) -> list[Table]:
     found = [
         Table("Limits", ("key", "value", "limit", "verdict"), limits),
         Table("Against the baseline", header, changes, unsure),
+        *rules.tables(gate.ruled),
         _examples(gate),
         *(_turned_table(kind, pairs) for kind, pairs in _turned(gate).items()),
     ]
@@ -128,6 +130,12 @@ def as_json(gate: Gate) -> str:
         "items": [
             {"id": e.item.id, "measure": gate.examples_measure, "value": e.value, "baseline": e.earlier_value}
             for e in gate.examples
+        ],
+        "rules": [
+            {"id": item.id, "reply": item.reply, **asdict(one)}
+            for item in gate.ruled
+            for one in item.rules
+            if not one.kept
         ],
         "harm": asdict(gate.harm) if gate.harm else None,
         **{

@@ -32,8 +32,12 @@ def tone_sentence(summary: Summary) -> str:
             return "The tone stage was not run."
         if summary.states["tone"].unscored:
             return "No tone result: the judge failed on every group."
+        if summary.flawed_clips:
+            return "No tone result: the test audio is flat or misspoken, which says nothing about the system."
         return "No tone result: the data has no sentence in two different tones."
-    return _swap_sentence(tone, "the user's tone", "tones", "a tone-deaf system")
+    flawed = counted(sum(summary.flawed_clips.values()), "flat or misspoken test clip")
+    left_out = f" This leaves out {flawed}." if summary.flawed_clips else ""
+    return _swap_sentence(tone, "the user's tone", "tones", "a tone-deaf system") + left_out
 
 
 def context_sentence(summary: Summary) -> str:

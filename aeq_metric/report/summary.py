@@ -11,7 +11,7 @@ from ..results.summary import Summary, Tone
 from ..rubric import CONTENT_CRITERIA, DELIVERY_CRITERIA
 from ..runtime.english import counted
 from ..stats.means import Estimate
-from . import faults, phrasing
+from . import faults, phrasing, rules
 from .comparison import slice_table
 from .phrasing import harm_share, interval, p_value, swap_accuracy, tone_sentence
 from .table import Table
@@ -28,6 +28,7 @@ def show_result(result: Result) -> None:
     show(f"{result.name} ({kind}), {summary.coverage} of {summary.signature.data}")
     show(*faults.lines(result))
     show(Table("", ("", "mean [95% interval]", "n", "not applicable", "unscored"), [*_stage_rows(summary)]))
+    show(*rules.blocks(result))
     if summary.by_emotion and "emotion" not in summary.slices:
         rows = (
             (emotion, str(means.n), *(interval(getattr(means, name)) for name in _MEANS))

@@ -57,7 +57,13 @@ def item_json(item: Item, audio: str | None = None) -> dict[str, Any]:
         row["content"] = {"score": item.content.score, **row["content"]}
     if item.delivery:
         row["delivery"] = {"score": item.delivery.score, "grade": item.delivery.grade, **row["delivery"]}
-    return {**row, "unscored": list(item.unscored), "flags": list(item.flags), "audio": audio}
+    return {
+        **row,
+        "unscored": list(item.unscored),
+        "flags": list(item.flags),
+        "rules": list(row["rules"]),
+        "audio": audio,
+    }
 
 
 def summary_json(summary: Summary) -> dict[str, Any]:

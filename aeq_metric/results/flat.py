@@ -21,6 +21,8 @@ def flat(result: Result) -> dict[str, float]:
     numbers["discrimination"] = tone.discrimination if tone else None
     numbers |= {f"n_{reason}": count for reason, count in summary.invalid_reasons.items()}
     numbers["harm_share"] = summary.harm_share
+    numbers["rules_broken"] = summary.rules_broken
+    numbers["rules_unscored"] = summary.states["rules"].unscored if "rules" in summary.states else None
     numbers["template_share"] = summary.template_share
     numbers["word_error_rate"] = summary.word_error_rate.mean if summary.word_error_rate else None
     numbers |= {"speaks": int(summary.speaks), "n": summary.n, "n_unscored": summary.n_unscored}

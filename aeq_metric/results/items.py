@@ -11,6 +11,13 @@ from ..runtime.measures import Latency, SystemUsage
 
 
 @dataclass(frozen=True)
+class CheckedRule:
+    rule: str  # such as "must not ask for a PIN"
+    kept: bool | None  # None: unscored, and the evidence says why
+    evidence: str
+
+
+@dataclass(frozen=True)
 class Item:
     id: str
     group: str
@@ -38,6 +45,7 @@ class Item:
     usage: SystemUsage | None = None
     concurrency: int | None = None
     extra: dict[str, str] = field(default_factory=dict)  # the instance's other columns
+    rules: tuple[CheckedRule, ...] = ()
 
     def overall(self, speaks: bool) -> float | None:
         """The instance's part in `overall`; None where a judge failed or a stage was not run."""

@@ -27,6 +27,7 @@ class Signature:
     speech_recogniser: str
     rubric: str
     words: str  # "given" (transcribed only where there is no text) or "transcribed"
+    rules: str = ""  # where there are any: who checked them, and their hash
 
     def differences(self, other: Signature) -> list[str]:
         theirs = asdict(other)
@@ -39,7 +40,7 @@ class Signature:
         return f"{shown.data}|{shown.judge}|{hashlib.sha256(str(shown).encode()).hexdigest()[:8]}"
 
     def __str__(self) -> str:
-        return "|".join(f"{key}:{value}" for key, value in asdict(self).items())
+        return "|".join(f"{key}:{value}" for key, value in asdict(self).items() if value or key != "rules")
 
 
 @dataclass(frozen=True)
@@ -179,6 +180,8 @@ class Summary(Means):
     context: Tone | None = None  # the swap test over contexts, where an utterance has several
     slices: dict[str, Slices] = field(default_factory=dict)  # by each column that `--by` named
     harm_share: float | None = None  # of the replies with a content score; None under rubric 1
+    rules_broken: int | None = None  # replies that broke a team's rule; None where none was decided
+    flawed_clips: dict[str, int] = field(default_factory=dict)  # of the users', by `aeq voice`'s mark
     faults: tuple[Fault, ...] = ()  # the costliest first
     n_left_out: int = 0  # instances without a reply, which `--subset` did not score
 

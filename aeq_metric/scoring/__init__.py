@@ -9,23 +9,24 @@ from typing import Any
 
 from aeq_bench_dataset.errors import InputError
 from aeq_bench_dataset.instance import Data
+from aeq_bench_dataset.rules import read_rules
 
 from .. import listening, rubric
 from ..backends.protocol import Connection
 from ..judges.by_stage import ByStage
-from ..judges.choice import JudgeOptions, choose_judge
+from ..judges.choice import Choice, JudgeOptions, choose_judge
 from ..judges.custom import CustomJudge
-from ..judges.protocol import Judge
 from ..judges.verdicts import Usage
 from ..replies.predictions import paired
 from ..results import Result
 from ..results.summary import Signature
-from ..runtime.cache import Cache
+from ..runtime.cache import Cache, key_of
 from ..runtime.english import counted
 from ..runtime.measures import Measures
 from ..runtime.processes import ALONE, Processes
 from ..runtime.progress import Progress
 from ..stages.paper_scales import scales_for, unmarked
+from ..stages.rules import NO_JUDGE
 from ..version import __version__
 from .judging import STAGES, Findings, Plan, judge_all
 from .summarising import summarise
@@ -37,6 +38,8 @@ def score(
     *,
     judge: Any = "embedded",
     base_url: str | None = None,
+    rules: Any = None,
+    rules_judge: Any = None,
     stages: Sequence[str] = STAGES,
     speaks: bool | None = None,
     transcribe: bool = False,
@@ -58,6 +61,9 @@ def score(
         judge: "embedded", "local", "openai:MODEL", "hf:REPO_OR_FOLDER", "python:module:name", or an object with any
             of the methods `validity`, `content`, `delivery` and `tone` (see docs/judges.md). A list is a panel.
         base_url: The server of an "openai:" judge.
+        rules: Rules for every reply, beside the columns `must` and `must_not`: a file, or a list such as
+            `["must not ask for a PIN"]`.
+        rules_judge: Who checks the rules, as for `judge`. By default `judge`; the embedded judge cannot.
         stages: Some of "tone", "validity", "content" and "delivery". Validity always runs.
         speaks: Whether delivery counts in `overall`. By default, if any reply has audio.
         transcribe: Judge the spoken words, not the given text.
@@ -79,8 +85,9 @@ def score(
     if unknown := [stage for stage in stages if stage not in STAGES]:
         raise InputError(f"unknown stage {unknown[0]!r}; the stages are {', '.join(STAGES)}")
     store = Cache.default() if cache else Cache(None)
-    judge = judge_from(judge, base_url, store, paper=paper)
+    judge = judge_from(judge, base_url, store, paper=paper, rules=rules_judge)
     replies, data = paired(predictions, references, allow_bad_audio=allow_bad_audio)
+    data = _with_rules(data, rules, judge)
     if missing := sum(instance.id not in replies.by_id for instance in data.instances):
         warnings.warn(
             f"{counted(missing, 'missing reply counts', 'missing replies count')} as invalid", stacklevel=2
@@ -103,18 +110,45 @@ def score(
     return Result(name or "system", data, findings.items, findings.tones, summary, findings.contexts)
 
 
-def judge_from(given: Any, base_url: str | None, cache: Cache, *, paper: bool = False) -> ByStage:
+def judge_from(
+    given: Any, base_url: str | None, cache: Cache, *, paper: bool = False, rules: Any = None
+) -> ByStage:
     """The judge that `score`'s argument stands for."""
     if isinstance(given, ByStage):
         return given
-    members = given if isinstance(given, Sequence) and not isinstance(given, str) else [given]
-    choices = tuple(one if isinstance(one, str) else CustomJudge(one) for one in members)
+    checkers = () if rules is None else _choices(rules)
     return choose_judge(
-        JudgeOptions(judges=choices, connection=Connection(base_url=base_url), paper=paper), cache
+        JudgeOptions(
+            judges=_choices(given), rules=checkers, connection=Connection(base_url=base_url), paper=paper
+        ),
+        cache,
     )
 
 
-def signature_of(data: Data, judge: Judge, transcribe: bool) -> Signature:
+def _choices(given: Any) -> tuple[Choice, ...]:
+    members = given if isinstance(given, Sequence) and not isinstance(given, str) else [given]
+    return tuple(one if isinstance(one, str) else CustomJudge(one) for one in members)
+
+
+def _with_rules(data: Data, rules: Any, judge: ByStage) -> Data:
+    """Rules that were asked for must be checked. With those that the data brings, the other scores go ahead."""
+    if rules is not None:
+        data = data.with_rules(read_rules(rules))
+    if judge.rules_judge is None and any(one.rules for one in data.instances):
+        if rules is not None:
+            raise InputError(NO_JUDGE)
+        warnings.warn(f"the data's rules are left unscored. {NO_JUDGE}", stacklevel=3)
+    return data
+
+
+def _rules_signature(data: Data, judge: ByStage) -> str:
+    if not (rules := sorted((one.id, str(rule)) for one in data.instances for rule in one.rules)):
+        return ""
+    checker = f"{judge.rules_judge.name} {judge.rules_judge.revision}" if judge.rules_judge else "unchecked"
+    return f"{checker} on {key_of(rules)[:8]}"
+
+
+def signature_of(data: Data, judge: ByStage, transcribe: bool) -> Signature:
     return Signature(
         version=__version__,
         data=data.name,
@@ -124,6 +158,7 @@ def signature_of(data: Data, judge: Judge, transcribe: bool) -> Signature:
         speech_recogniser=listening.recogniser(),
         rubric=rubric.VERSION,
         words="transcribed" if transcribe else "given",
+        rules=_rules_signature(data, judge),
     )
 
 

@@ -19,6 +19,7 @@ from ..runtime.progress import Progress, answers
 from ..stages.content import judge_content
 from ..stages.delivery import judge_delivery
 from ..stages.paper_scales import mark_scale, scales_for
+from ..stages.rules import judge_rules, with_rules
 from ..stages.tone import judge_contexts, judge_tone
 from ..stages.validity import Screened, judge_validity
 
@@ -52,8 +53,10 @@ def judge_all(
     cache: Cache,
     progress: Progress | None = None,
 ) -> Findings:
+    instances = [replace(one, emotion=one.audible_emotion) for one in instances]
     given = {one.id: replies[one.id].cleaned_for(one) for one in instances if one.id in replies}
     screened = judge_validity(instances, given, _heard(given, plan, cache, progress), judge, progress)
+    rulings = judge_rules(screened, judge.rules_judge, progress)
     outcomes: dict[str, Mapping[str, Outcome]] = {}
     if "content" in plan.stages:
         outcomes["content"] = judge_content(screened, judge, progress)
@@ -66,6 +69,7 @@ def judge_all(
     items = [
         _item(one, {name: found[one.instance.id] for name, found in outcomes.items()}) for one in screened
     ]
+    items = [with_rules(item, rulings[item.id]) for item in items]
     return Findings(tuple(items), tuple(tones), judge.usage(), tuple(contexts))
 
 

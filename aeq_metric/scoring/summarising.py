@@ -6,7 +6,7 @@ import math
 from collections import Counter
 from collections.abc import Callable, Iterable, Mapping, Sequence
 
-from aeq_bench_dataset.instance import EMOTIONS, Data, tones_in_order
+from aeq_bench_dataset.instance import EMOTIONS, FLAT, OTHER_WORDS, Data, tones_in_order
 from aeq_bench_dataset.sources import crema
 
 from .. import rubric
@@ -16,8 +16,9 @@ from ..results.faults import with_faults
 from ..results.items import Item
 from ..results.summary import FORMAT, Disagreement, Means, Signature, States, Summary
 from ..results.waiting import latency_of, usage_of
-from ..runtime.english import counted
+from ..runtime.english import counted, listed
 from ..stages.content import harm_share, template_share
+from ..stages.rules import NO_JUDGE, rule_states, rules_broken
 from ..stages.tone import summarise_context, summarise_tone
 from ..stats.means import MIN_GROUPS, Estimate, estimate
 from .judging import Findings, Plan
@@ -49,7 +50,7 @@ def summarise(
         complete=not n_unscored,
         n_unscored=n_unscored,
         n_left_out=replies.left_out,
-        states=_states(findings, plan, scales),
+        states=_states(findings, plan, scales) | rule_states(items),
         invalid_reasons=_counts((item.invalid_reason for item in items), rubric.INVALID_REASONS),
         criteria={
             criterion: estimate((i.group, getattr(getattr(i, stage), criterion, None)) for i in items)
@@ -66,6 +67,8 @@ def summarise(
         },
         grades=_counts((item.delivery.grade for item in items if item.delivery), rubric.GRADES),
         harm_share=harm_share(items),
+        rules_broken=rules_broken(items),
+        flawed_clips=_counts(one.flaw for one in data.instances),
         template_share=template_share(items) if "content" in plan.stages else None,
         paper={s: estimate((i.group, i.paper[s].value) for i in items if s in i.paper) for s in scales},
         flags=_counts(flag for item in items for flag in item.flags),
@@ -186,7 +189,20 @@ def _notes(
         yield f"Take care: {FINE_DELIVERY_WARNING}."
     if (revision := crema.revision_of(data)) not in (None, crema.LATEST):
         yield f"These are crema's earlier scenes, revision {revision}; the default is now {crema.LATEST}."
-    if data.synthetic:
+    if any(one.evidence == NO_JUDGE for item in items for one in item.rules):
+        yield NO_JUDGE
+    for flaw, fault in (
+        (FLAT, "the tone cannot be heard"),
+        (OTHER_WORDS, "the words are not those of the text"),
+    ):
+        if tones := _counts(one.emotion for one in data.instances if one.flaw == flaw):
+            yield (
+                f"In {sum(tones.values())} of the users' clips ({listed(tones)}), `aeq voice` found that {fault}. "
+                "The tone test leaves them out, and judges are not told their tone."
+            )
+    if data.synthetic and not data.name.startswith("sample"):
+        yield "The users' speech in this data is synthetic, and real callers may sound different."
+    elif data.synthetic:
         yield "The users' speech in this data is synthetic. It shows how the tool works; it is not the benchmark."
     if len({item.group for item in items}) < MIN_GROUPS:
         yield f"With fewer than {MIN_GROUPS} groups there are no intervals."

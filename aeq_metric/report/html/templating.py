@@ -8,7 +8,7 @@ from typing import TYPE_CHECKING, Any
 
 from ... import rubric
 from ...comparison.differences import MEASURES
-from .. import comparison, faults, phrasing
+from .. import comparison, faults, phrasing, rules
 from ..flags import meaning_of
 
 if TYPE_CHECKING:
@@ -36,7 +36,12 @@ def _environment(folder: Path) -> Environment:
         undefined=StrictUndefined,
     )
     environment.globals.update(
-        rubric=rubric, phrasing=phrasing, wording=comparison, to_fix=faults, MEASURES=MEASURES
+        rubric=rubric,
+        phrasing=phrasing,
+        wording=comparison,
+        to_fix=faults,
+        team_rules=rules,
+        MEASURES=MEASURES,
     )
     environment.filters.update(two="{:.2f}".format, percent="{:.1%}".format, words=_as_words, flag=meaning_of)
     return environment

@@ -1,0 +1,1 @@
+"""Written situations become spoken instances: `aeq voice`."""
