@@ -261,7 +261,7 @@ def test_a_visitors_own_utterance_and_recording_outlast_a_cut_in_the_network(pag
 
     page.context.set_offline(True)
     score.click()
-    expect(page.get_by_text("Connection Lost")).to_be_visible()
+    expect(page.get_by_text("Connection to the server was lost")).to_be_visible()
     page.get_by_label("Context").fill("Typed during the cut.")
     with page.expect_event("load"):
         page.context.set_offline(False)

@@ -22,7 +22,7 @@
 
   const show = ({ target: audio, type }) => {
     if (type === "play") {
-      for (const other of document.querySelectorAll(".aeq audio")) if (other !== audio) other.pause();
+      for (const other of document.querySelectorAll("audio")) if (other !== audio) other.pause();
     }
     const player = audio.closest?.(".aeq .player");
     if (!player) return;
