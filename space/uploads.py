@@ -16,7 +16,7 @@ from aeq_bench_dataset.files import archives, tables
 from aeq_bench_dataset.instance import Data
 from aeq_metric.comparison.differences import same_question
 from aeq_metric.replies import Replies, read_replies
-from aeq_metric.replies.reading import AUDIO_SUFFIXES
+from aeq_metric.replies.folders import AUDIO_SUFFIXES
 from aeq_metric.results import Result, load
 from aeq_metric.results.files import ITEMS, SUMMARY
 from aeq_metric.runtime.progress import Progress

@@ -19,13 +19,15 @@ import soxr
 from numpy.typing import NDArray
 
 from ..errors import InputError
-from . import decoding
+from . import channels, decoding
 from .columns import as_path, is_blank
 
 Samples = NDArray[np.float32]
 SPEECH_RATE = 16_000
 # More "channels" than any recording has: such an array is a batch of clips, or features.
 MAX_CHANNELS = 64
+# Those of 7.1 sound. Each is decoded by itself, to bound the memory.
+CHANNELS_COMPARED = 8
 # Few, because each may hold ten minutes of samples.
 DECODING_THREADS = 2
 
@@ -79,8 +81,10 @@ class Clip:
         rate = round(float(sampling_rate))
         frames = _frames_by_channels(array)
         decoding.check_length(len(frames) / rate)
-        mono = decoding.mix_down(_full_scale(frames))
-        return cls(decoding.float_wav(mono, rate))
+        frames = _full_scale(frames)
+        # Different voices stay apart, so that one of them can be chosen.
+        apart = frames.shape[1] > 1 and channels.differ((one.copy(), rate) for one in frames.T)
+        return cls(decoding.float_wav(frames if apart else decoding.mix_down(frames), rate))
 
     def open(self) -> IO[bytes]:
         if isinstance(self.source, bytes):
@@ -118,11 +122,20 @@ class Clip:
         samples, rate = self.decode()
         return len(samples) / rate
 
-    def decode(self) -> tuple[Samples, int]:
-        """Mono samples at the recording's own rate, and that rate."""
+    @cached_property
+    def channels(self) -> int:
+        with self.open() as stream:
+            return decoding.channels_of(stream)
+
+    def has_several_voices(self) -> bool:
+        """Whether its channels hold different speech."""
+        return channels.differ(map(self.decode, range(min(self.channels, CHANNELS_COMPARED))))
+
+    def decode(self, channel: int | None = None) -> tuple[Samples, int]:
+        """One channel or the mix of all, at the recording's own rate, and that rate."""
         with self.open() as stream:
             try:
-                return decoding.decode(stream)
+                return decoding.decode(stream, channel)
             except InputError as error:
                 name = "the audio" if isinstance(self.source, bytes) else f"the audio file {self.source}"
                 raise type(error)(f"{name} cannot be used: {error}") from error

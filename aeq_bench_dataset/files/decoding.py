@@ -64,22 +64,37 @@ def suffix_of(stream: IO[bytes]) -> str:
     return _SUFFIXES.get(name.lower().partition(",")[0], ".wav")
 
 
-def decode(stream: IO[bytes]) -> tuple[NDArray[np.float32], int]:
+def channels_of(stream: IO[bytes]) -> int:
+    """1 for what is no recording."""
+    try:
+        return int(soundfile.info(stream).channels)
+    except soundfile.SoundFileError:
+        try:
+            with _container(stream) as container:
+                return int(container.streams.audio[0].channels)
+        except InputError:
+            return 1
+
+
+def decode(stream: IO[bytes], channel: int | None = None) -> tuple[NDArray[np.float32], int]:
+    """That channel, or else the mix of all."""
     head = stream.read(len(LFS_POINTER))
     if not head:
         return np.zeros(0, np.float32), EMPTY_RATE
     if head == LFS_POINTER:
         raise InputError("it is a Git LFS pointer, not audio; fetch the real file with `git lfs pull`")
     try:
-        samples, rate = _with_libsndfile(stream)
+        samples, rate = _with_libsndfile(stream, channel)
     except soundfile.SoundFileError:
-        return _with_pyav(stream)
+        return _with_pyav(stream, channel)
     # A streamed WAV states 0 for its size, since its writer could not go back. FFmpeg reads it to its end.
-    return _with_pyav(stream) if head.startswith(b"RIFF") and not len(samples) else (samples, rate)
+    return _with_pyav(stream, channel) if head.startswith(b"RIFF") and not len(samples) else (samples, rate)
 
 
-def mix_down(frames: NDArray[np.float32]) -> NDArray[np.float32]:
+def mix_down(frames: NDArray[np.float32], channel: int | None = None) -> NDArray[np.float32]:
     """Frames by channels, as one channel."""
+    if channel is not None:
+        return frames[:, channel].copy()
     if frames.shape[1] == 1:
         return frames[:, 0]
     with np.errstate(invalid="ignore", over="ignore"):
@@ -89,14 +104,15 @@ def mix_down(frames: NDArray[np.float32]) -> NDArray[np.float32]:
 
 
 def float_wav(samples: NDArray[np.float32], rate: int) -> bytes:
-    """Mono float WAV. libsndfile would stamp the time into it, and equal audio must give equal bytes."""
+    """Float WAV. libsndfile would stamp the time into it, and equal audio must give equal bytes."""
     data = samples.astype("<f4").tobytes()
-    layout = struct.pack("<IHHIIHH", 16, 3, 1, rate, rate * 4, 4, 32)
+    channels = samples.shape[1] if samples.ndim > 1 else 1
+    layout = struct.pack("<IHHIIHH", 16, 3, channels, rate, rate * 4 * channels, 4 * channels, 32)
     body = b"WAVEfmt " + layout + b"data" + struct.pack("<I", len(data))
     return b"RIFF" + struct.pack("<I", len(body) + len(data)) + body + data
 
 
-def _with_libsndfile(stream: IO[bytes]) -> tuple[NDArray[np.float32], int]:
+def _with_libsndfile(stream: IO[bytes], channel: int | None) -> tuple[NDArray[np.float32], int]:
     stream.seek(0)
     with soundfile.SoundFile(stream) as file:
         rate = file.samplerate
@@ -110,11 +126,11 @@ def _with_libsndfile(stream: IO[bytes]) -> tuple[NDArray[np.float32], int]:
         while len(block := file.read(size, dtype="float32", always_2d=True)):
             frames += len(block)
             check_length(frames / rate)
-            blocks.append(mix_down(block))
+            blocks.append(mix_down(block, channel))
     return np.concatenate(blocks), rate
 
 
-def _with_pyav(stream: IO[bytes]) -> tuple[NDArray[np.float32], int]:
+def _with_pyav(stream: IO[bytes], channel: int | None) -> tuple[NDArray[np.float32], int]:
     import av
 
     with _container(stream) as container:
@@ -126,7 +142,7 @@ def _with_pyav(stream: IO[bytes]) -> tuple[NDArray[np.float32], int]:
             for block in as_floats.resample(decoded):
                 frames += block.samples
                 check_length(frames / rate)
-                blocks.append(mix_down(block.to_ndarray().reshape(block.samples, -1)))
+                blocks.append(mix_down(block.to_ndarray().reshape(block.samples, -1), channel))
     return np.concatenate(blocks), rate
 
 

@@ -53,7 +53,11 @@ def open_data(
         if split == "train" or (own.exported_files(folder, "train") and not own.files_of(folder)):
             return _exported(name, folder, split, audio)
         try:
-            return own.read(files, audio) if (files := own.files_of(folder)) else emov.read(folder, audio)
+            return (
+                own.read(files, audio, folder)
+                if (files := own.files_of(folder))
+                else emov.read(folder, audio)
+            )
         except emov.NoScenes:
             raise audio_folder.no_table(path, folder) from None
     if path.is_file():
@@ -84,7 +88,7 @@ def open_splits(spec: str, **options: Any) -> dict[str, Data]:
 
 def _exported(name: str, folder: Path, split: str, audio: bool) -> Data:
     if files := own.exported_files(folder, split):
-        return own.read(files, audio)
+        return own.read(files, audio, folder)
     if split == "train":
         raise _no_training_split(name)
     raise NoSuchSplit(f'{name} has only a training split; ask for it with --split train or split="train"')

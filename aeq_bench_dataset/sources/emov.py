@@ -15,6 +15,7 @@ from ..errors import InputError, listing
 from ..files import archives
 from ..files.audio import Clip, faults_of
 from ..files.columns import as_text
+from ..files.confinement import check_inside
 from ..files.text import parse_json, read_text
 from ..instance import TONES, Data, Instance
 
@@ -76,6 +77,9 @@ def read(folder: Path, audio: bool) -> Data:
 def _files(folder: Path, audio: bool) -> list[Path]:
     """Archives in the folder are opened only where the loose files do not suffice."""
     files = newest = archives.files_in(folder)
+    for path in files:
+        if _CLIP.fullmatch(path.name) or path.suffix.lower() == ".json" or archives.is_archive(path):
+            check_inside(path, folder)
     for _ in range(ARCHIVE_DEPTH):
         if not (packed := [path for path in newest if archives.is_archive(path)]):
             break

@@ -30,7 +30,7 @@ def fetch(repository: str, revision: str | None, token: str | bool | None, audio
         if exported and (files := own.files_of(folder)):
             if audio and is_metadata(files[0]):
                 _download(repository, revision, token, ["*"])
-            return own.read(files, audio)
+            return own.read(files, audio, folder)
         try:
             return emov.read(folder, audio)
         except emov.Incomplete:

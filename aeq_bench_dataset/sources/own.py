@@ -15,6 +15,7 @@ from ..files.archives import files_in
 from ..files.audio import Clip, faults_of
 from ..files.audio_folder import read_metadata, tables_in
 from ..files.columns import Columns, as_number, as_text
+from ..files.confinement import check_inside
 from ..files.tables import read_table
 from ..history import Message, history_in
 from ..instance import Data, Instance, Rejected, emotion_named
@@ -62,12 +63,17 @@ def files_of(folder: Path) -> list[Path]:
     return tables
 
 
-def read(paths: Sequence[Path], audio: bool) -> Data:
-    """With `audio=False`, a clip that cannot be read is left off with a warning, since none is needed."""
+def read(paths: Sequence[Path], audio: bool, inside: Path | None = None) -> Data:
+    """With `audio=False`, a clip that cannot be read is left off with a warning, since none is needed.
+
+    `inside` is the folder that the tables were found in. They may then name no file outside it.
+    """
     problems: list[str] = []
     found: dict[str, tuple[str, Instance]] = {}
     labels: dict[str, set[str]] = {}
     for path in paths:
+        if inside:
+            check_inside(path, inside)
         columns = _TRAINING_COLUMNS if path.match("data/train-*.parquet") else COLUMNS
         table = read_metadata(path, columns) or read_table(path, columns)
         problems += table.problems
@@ -76,6 +82,9 @@ def read(paths: Sequence[Path], audio: bool) -> Data:
                 raise listing(_UNUSABLE, problems)
             try:
                 instance = instance_of(row.values, path.parent)
+                for clip in instance.clips:
+                    if inside and clip and isinstance(clip.source, Path):
+                        check_inside(clip.source, inside)
             except InputError as error:
                 problems.append(f"{row.where}: {error}")
                 continue

@@ -20,7 +20,7 @@ from ..replies import Reply
 from ..replies.predictions import reply_in
 from ..runtime.concurrency import TimedOut, as_finished, awaited
 from ..runtime.measures import Latency, Measures, Stopwatch
-from ..runtime.user_code import described, imported
+from ..runtime.user_code import described, imported, source_hash
 from .pieces import Pieces
 from .protocol import Answered, Turn
 
@@ -45,7 +45,7 @@ class FunctionSystem:
         self._concurrency, self._timeout = concurrency, timeout
 
     def settings(self) -> dict[str, Any]:
-        return {"model": self._spec}
+        return {"model": self._spec, "source": source_hash(self._spec)}
 
     def check(self, instances: Sequence[Instance]) -> None:
         if not self._takes_history and any(instance.history for instance in instances):

@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import re
 from collections.abc import Callable, Iterable, Iterator, Sequence
 from contextlib import ExitStack
 from dataclasses import asdict, dataclass, replace
@@ -27,6 +28,7 @@ from aeq_bench_dataset.instance import Data, Instance
 from ..backends.protocol import Failure
 from ..replies import Reply, run_record
 from ..replies.run_record import REPLIES, Record, Source
+from ..replies.stamps import STAMP, stamp_of
 from ..runtime.cache import key_of
 from ..runtime.processes import Processes
 from ..runtime.progress import Progress
@@ -62,6 +64,8 @@ def collect(
     folder: Path,
     processes: Processes,
     progress: Progress,
+    *,
+    overwrite: bool = False,
 ) -> Collected:
     """Fill `folder` with replies to `wanted`, which is all of `data` or some of its groups."""
     if mute := [instance.id for instance in wanted.instances if instance.audio is None]:
@@ -81,6 +85,8 @@ def collect(
         def begin() -> dict[str, Any]:
             nonlocal run
             stack.enter_context(claimed(folder, "run", beside=("result",)))
+            if overwrite:
+                _clear(folder)
             run, rows = _resumed(folder, run, data)
             return rows
 
@@ -101,7 +107,7 @@ def collect(
                 continue
             answered += 1
             if processes.leads:
-                rows[instance.id] = _saved(instance.id, outcome, folder)
+                rows[instance.id] = _saved(instance, outcome, folder)
                 progress("replies", answered, total)
         if processes.leads:
             # In the data's order, so that the file does not show where a run was stopped.
@@ -124,11 +130,23 @@ def _digests(instance: Instance) -> list[str]:
     return [clip.digest for clip in instance.clips if clip]
 
 
+def _clear(folder: Path) -> None:
+    """Of an earlier run's own files, and no others."""
+    for name in (REPLIES, run_record.RECORD):
+        (folder / name).unlink(missing_ok=True)
+    for clip in (folder / "audio").glob("*"):
+        id_, _, mark = clip.stem.rpartition("-")
+        if clip.is_file() and (file_name(id_) == clip.stem if id_ else re.fullmatch("[0-9a-f]{10}", mark)):
+            clip.unlink()
+
+
 def _resumed(folder: Path, run: Record, data: Data) -> tuple[Record, dict[str, Any]]:
     """The record, and the finished replies that the folder holds, once it is sure that they are of this run."""
     path, earlier = folder / REPLIES, run_record.beside(folder)
     if earlier is None and path.exists():
-        raise InputError(f"{path} has no {run_record.RECORD} to say how it was made; name another folder")
+        raise InputError(
+            f"{path} has no {run_record.RECORD} to say how it was made; name another folder, or give --overwrite"
+        )
     drop_torn_line(path)
     lines = read_text(path).split("\n") if path.exists() else []
     rows = {}
@@ -145,10 +163,14 @@ def _resumed(folder: Path, run: Record, data: Data) -> tuple[Record, dict[str, A
     # A run that got no reply at all, as with a mistyped model, leaves nothing to mix up.
     if earlier and rows and (differences := earlier.differences(run, data)):
         raise listing(
-            f"{folder} holds another run, which this one cannot resume", differences, "Name another --out."
+            f"{folder} holds another run, which this one cannot resume",
+            differences,
+            "Name another --out, or give --overwrite to replace its replies.",
         )
     if earlier and earlier.complete:
         run = replace(run, ids=tuple(dict.fromkeys([*(run.ids or ()), *rows])))
+    for id_ in rows.keys() & data.by_id.keys():
+        rows[id_].setdefault(STAMP, stamp_of(data.by_id[id_]))
     run.save(folder)
     write_whole(path, json_lines(rows.values()))
     return run, rows
@@ -206,12 +228,12 @@ def _checked(answered: Answered) -> Answered | Failure:
         return Failure(str(error))
 
 
-def _saved(id_: str, answered: Answered, folder: Path) -> dict[str, Any]:
-    reply = answered.reply
+def _saved(instance: Instance, answered: Answered, folder: Path) -> dict[str, Any]:
+    id_, reply = instance.id, answered.reply
     row: dict[str, Any] = {"id": id_, "text": reply.text}
     if reply.audio:
         row["audio"] = f"audio/{file_name(id_)}{reply.audio.suffix}"
         write_whole(folder / row["audio"], reply.audio.read())
-    row |= asdict(answered.measures)
+    row |= {**asdict(answered.measures), STAMP: stamp_of(instance)}
     append_line(folder / REPLIES, row)
     return row

@@ -21,6 +21,9 @@ REASONS_SHOWN = 5
 def run(
     model: Annotated[str, typer.Option(help=f"{SPECS}.")],
     out: Annotated[Path, typer.Option(help="The folder for the replies. Name it again to resume.")],
+    overwrite: Annotated[
+        bool, typer.Option("--overwrite", help="Delete the replies that are in the folder, and start afresh.")
+    ] = False,
     prompt: Annotated[str, typer.Option(help="The system prompt.")] = DEFAULT_PROMPT,
     temperature: Annotated[
         float | None,
@@ -55,7 +58,9 @@ def run(
     under_test = UnderTest(model, connection, speak, chat, tell_tone)
     sampling = Sampling(prompt, temperature, seed, max_tokens)
     with launched() as processes, progress_shown(processes.leads) as progress:
-        collected, wanted = run_into(out, under_test, sampling, Selection(**vars(data)), processes, progress)
+        collected, wanted = run_into(
+            out, under_test, sampling, Selection(**vars(data)), processes, progress, overwrite=overwrite
+        )
     if processes.leads:
         resumed = f" ({collected.resumed} from before)" if collected.resumed else ""
         show(f"{collected.answered} of {wanted} replies{resumed} are in {out / REPLIES}")

@@ -39,6 +39,9 @@ def score(
     allow_bad_audio: Annotated[
         bool, _switch("--allow-bad-audio", "Count unreadable audio as silence.")
     ] = False,
+    channel: Annotated[
+        int | None, typer.Option(min=0, help="The assistant's channel in recorded calls: 0 is left, 1 right.")
+    ] = None,
     by: options.By = None,
     *,
     data: DataFlags,
@@ -86,6 +89,7 @@ def score(
         subset=subset,
         hear_user=judging.hear_user,
         allow_bad_audio=allow_bad_audio,
+        channel=channel,
     )
     columns = list(dict.fromkeys(column_named(instances, column) for column in by or ()))
     if rules_judge and not rules and not any(one.rules for one in instances.instances):

@@ -14,7 +14,8 @@ from aeq_bench_dataset.instance import Data, Instance
 from aeq_bench_dataset.sources import own
 
 from .batches import is_column, rows_in
-from .reading import COLUMNS, Replies, Reply, reply_of, with_checked_audio
+from .reading import COLUMNS, Replies, Reply, reply_of, with_checked_audio, with_one_speaker
+from .stamps import STAMP, check_stamp
 
 
 def paired(predictions: Any, references: Any, *, allow_bad_audio: bool = False) -> tuple[Replies, Data]:
@@ -27,6 +28,9 @@ def paired(predictions: Any, references: Any, *, allow_bad_audio: bool = False) 
         try:
             instance = instance_in(reference)
             reply = reply_in(prediction, instance.id)
+            if isinstance(prediction, Mapping):
+                # A row's audio may have been decoded or resampled, so only its texts can be held to the stamp.
+                check_stamp(as_text(prediction.get(STAMP), STAMP), instance, recordings=False)
             if instance.id in instances:
                 if _asked(instances[instance.id]) != _asked(instance):
                     raise InputError(f"two different references have the id {instance.id!r}")
@@ -39,6 +43,7 @@ def paired(predictions: Any, references: Any, *, allow_bad_audio: bool = False) 
         if reply is not None:
             parsed.append((f"row {position} ({instance.id})", instance.id, reply))
     by_id = with_checked_audio(parsed, problems, allow_bad_audio, "allow_bad_audio=True")
+    by_id = with_one_speaker(by_id, None, "Give the assistant's channel alone as the audio.")
     if repeats:
         warnings.warn(f"{repeats} repeated rows count once, each with its first prediction", stacklevel=3)
     return Replies(by_id), own.data_of(list(instances.values()))

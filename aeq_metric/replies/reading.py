@@ -14,16 +14,17 @@ from typing import Any
 
 from aeq_bench_dataset.errors import MAX_LISTED, InputError, listing
 from aeq_bench_dataset.files import archives, audio_folder, tables
-from aeq_bench_dataset.files.audio import Clip, faults_of
+from aeq_bench_dataset.files.audio import Clip, faults_of, pcm_wav
 from aeq_bench_dataset.files.columns import Columns, as_text
 from aeq_bench_dataset.files.decoding import TooLong
 from aeq_bench_dataset.files.tables import Row
 from aeq_bench_dataset.instance import Data, Instance
 
 from ..runtime.measures import Measures
-from . import run_record
+from . import folders, run_record, stamps
 from .cleaning import cleaned
 from .measured import measures_in
+from .stamps import STAMP
 
 COLUMNS = Columns(
     {
@@ -46,7 +47,6 @@ COLUMNS = Columns(
     required=("id",),
     contested=("text", "audio"),
 )
-AUDIO_SUFFIXES = (".wav", ".flac", ".mp3", ".ogg", ".oga", ".opus", ".m4a", ".webm", ".aac", ".aiff")
 UNSCORABLE = "The replies cannot be scored"
 
 
@@ -97,20 +97,30 @@ class Replies:
         return replace(self, notes=(note, *self.notes), left_out=left_out), part
 
 
-def read_replies(path: Path, data: Data, *, confined: bool = False, allow_bad_audio: bool = False) -> Replies:
+def read_replies(
+    path: Path,
+    data: Data,
+    *,
+    confined: bool = False,
+    allow_bad_audio: bool = False,
+    channel: int | None = None,
+) -> Replies:
     """From a table, a folder or archive that holds one, or a folder of audio files named by id.
 
-    `confined` keeps audio paths inside the table's folder, for files from strangers.
+    `confined` keeps audio paths inside the table's folder, for files from strangers. `channel` is the
+    assistant's, from 0, in recordings that have several.
     """
     if path.is_file() and archives.is_archive(path):
         path, confined = archives.unpacked(path), True
-    if path.is_dir():
-        path = _table_in(path) or path
-    rows, problems = (_audio_rows(path), []) if path.is_dir() else _table_rows(path)
+    came_in = path if path.is_dir() else None
+    if came_in:
+        path = folders.table_in(came_in, COLUMNS) or path
+    rows, problems = (folders.audio_rows(path), []) if path.is_dir() else _table_rows(path, came_in)
     folder = path if path.is_dir() else path.parent
     ids = _Ids(data)
     parsed: list[tuple[str, str, Reply]] = []
     first_at: dict[str, str] = {}
+    stale = []
     for row in rows:
         if len(problems) > MAX_LISTED:
             raise listing(UNSCORABLE, problems)
@@ -120,13 +130,20 @@ def read_replies(path: Path, data: Data, *, confined: bool = False, allow_bad_au
             if id_ in first_at:
                 raise InputError(f"duplicate id {id_!r}, first at {first_at[id_]}")
             first_at[id_] = row.where
+            stamps.check_stamp(as_text(row.values.get(STAMP), STAMP), data.by_id[id_], recordings=True)
+        except stamps.OtherInstance as error:
+            stale.append(f"{row.where}: {error}")
         except InputError as error:
             problems.append(f"{row.where}: {error}")
         try:
             parsed.append((row.where, id_, reply_of(row.values, folder, confined=confined)))
         except InputError as error:
             problems.append(f"{row.where}: {error}")
+    if stale:
+        raise listing(f"These replies were not collected on this {data.name}", stale, stamps.REMEDY)
     by_id = with_checked_audio(parsed, problems, allow_bad_audio, "--allow-bad-audio")
+    remedy = "Name the assistant's with `aeq score --channel N`: 0 is the left and 1 the right."
+    by_id = with_one_speaker(by_id, channel, remedy)
     run = run_record.beside(path)
     measures = measures_in(path, ids.match)
     return Replies(by_id, run.settings if run else None, run.notes_for(data) if run else (), measures)
@@ -161,6 +178,21 @@ def with_checked_audio(
     return by_id
 
 
+def with_one_speaker(by_id: dict[str, Reply], channel: int | None, remedy: str) -> dict[str, Reply]:
+    """A recorded call has the user on one channel, whose words a mix would give to the assistant."""
+    several = {id_: one.audio for id_, one in by_id.items() if one.audio and one.audio.channels > 1}
+    if channel is None:
+        if calls := [id_ for id_, clip in several.items() if clip.has_several_voices()]:
+            raise listing("The channels of these replies' recordings hold different speech", calls, remedy)
+        return by_id
+    if lacking := [
+        f"{id_}: it has {clip.channels}" for id_, clip in several.items() if channel >= clip.channels
+    ]:
+        raise listing(f"Channels count from 0, and these recordings have no channel {channel}", lacking)
+    alone = {id_: Clip(pcm_wav(*clip.decode(channel))) for id_, clip in several.items()}
+    return {id_: replace(reply, audio=alone.get(id_, reply.audio)) for id_, reply in by_id.items()}
+
+
 class _Ids:
     """The data's ids, also as spreadsheets and file systems rewrite them: 007 as 7, or in another case."""
 
@@ -187,53 +219,22 @@ class _Ids:
         return alike[0]
 
 
-def _table_in(folder: Path) -> Path | None:
-    """The folder's table of replies: one named `replies`, else its only table, unless audio is all it needs."""
-    files = archives.files_in(folder)
-    found = [
-        path for path in files if path.suffix.lower() in tables.SUFFIXES and path.suffix.lower() != ".txt"
-    ]
-    named = [path for path in found if path.stem.lower() == "replies"]
-    candidates = named or [path for path in found if _is_replies(path)]
-    if len(candidates) > 1:
-        raise listing(f"{folder} holds several tables of replies; name one of", list(map(str, candidates)))
-    if (
-        not candidates
-        and len(found) == 1
-        and not any(path.suffix.lower() in AUDIO_SUFFIXES for path in files)
-    ):
-        return found[0]
-    return candidates[0] if candidates else None
-
-
-def _is_replies(path: Path) -> bool:
-    if audio_folder.read_metadata(path, COLUMNS):
-        return True
-    try:
-        return {"id"} < COLUMNS.among(tables.read_table(path, COLUMNS).headers)
-    except InputError:
-        return False
-
-
-def _table_rows(path: Path) -> tuple[list[Row], list[str]]:
-    metadata = audio_folder.read_metadata(path, COLUMNS)
-    table = metadata or tables.read_table(path, COLUMNS)
+def _table_rows(path: Path, came_in: Path | None) -> tuple[list[Row], list[str]]:
+    """`came_in` is the folder in which the table was found, where the user did not name it."""
+    columns = replace(COLUMNS, aliases={**COLUMNS.aliases, STAMP: ()}, rest="extra")
+    metadata = audio_folder.read_metadata(path, columns)
+    table = metadata or tables.read_table(path, columns)
     if COLUMNS.among(table.headers) == {"id"} and len(table.headers) > 1:
         found = ", ".join(map(repr, list(table.headers)[:12]))
         raise InputError(f"{path} has no column named text or audio; found {found}")
-    named = [header for header in table.headers if re.search("file_?name$", header, re.IGNORECASE)]
-    unread = [h for h in named if not table.columns.among([h])] if metadata else named
-    if unread and (metadata or "audio" not in COLUMNS.among(table.headers)):
+    if came_in:
+        folders.check_audio_is_read(table, came_in)
+    named = (header for header in table.headers if re.search("file_?name$", header, re.IGNORECASE))
+    unread = next((h for h in named if not table.columns.among([h])), None) if metadata else None
+    if unread := unread or folders.unread_audio_column(table):
         warnings.warn(
-            f"{path}: the column {unread[0]!r} is not read, since it may name the user's recording; "
+            f"{path}: the column {unread!r} is not read, since it may name the user's recording; "
             "if it names the reply's, call it audio",
             stacklevel=3,
         )
     return table.rows, table.problems
-
-
-def _audio_rows(folder: Path) -> list[Row]:
-    files = [path for path in archives.files_in(folder) if path.suffix.lower() in AUDIO_SUFFIXES]
-    if not files:
-        raise InputError(f"{folder} holds neither a replies file nor audio files named by id")
-    return [Row(str(path), {"id": path.stem, "audio": path}) for path in files]

@@ -20,6 +20,8 @@ from ..runtime.records import parsed
 FORMAT = 1
 RECORD = "run.json"
 REPLIES = "replies.jsonl"
+# Hashes that an older run lacks, as does one whose server did not say.
+_IF_KNOWN = ("source", "weights")
 UNFINISHED = "The run that collected these replies did not finish; repeat `aeq run` to resume it."
 
 
@@ -79,6 +81,7 @@ class Record:
             f"{key} was {self.settings.get(key)!r} and is now {other.settings.get(key)!r}"
             for key in keys
             if self.settings.get(key) != other.settings.get(key)
+            and (key not in _IF_KNOWN or (self.settings.get(key) and other.settings.get(key)))
         ]
         if not has_fingerprint(data, self.fingerprint) or self.audio_fingerprint != other.audio_fingerprint:
             found.append(f"the data was {self.data} ({self.fingerprint}), and its texts or audio now differ")

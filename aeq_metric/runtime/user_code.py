@@ -2,15 +2,20 @@
 
 from __future__ import annotations
 
+import ast
 import importlib
 import os
 import sys
 import traceback
+from collections.abc import Iterator
+from contextlib import suppress
 from functools import reduce
 from pathlib import Path
 from typing import Any
 
 from aeq_bench_dataset.errors import InputError
+
+from .cache import key_of
 
 _PACKAGE = Path(__file__).parent.parent
 
@@ -29,6 +34,38 @@ def imported(spec: str, kind: str) -> Any:
         return reduce(getattr, name.split("."), importlib.import_module(module))
     except Exception as error:  # importing runs the user's code
         raise InputError(f"{spec} cannot be loaded: {described(error)}") from error
+
+
+def source_hash(spec: str) -> str | None:
+    """Of the imported spec's module, and of the modules beside it that it imports. None where it has no source."""
+    written = spec.removeprefix("python:").rpartition(":")[0]
+    name = Path(written).stem if written.endswith(".py") else written
+    file = Path(getattr(sys.modules.get(name), "__file__", None) or "")
+    if file.suffix != ".py" or not file.is_file():
+        return None
+    root = file.parents[name.count(".") + (file.stem == "__init__")]
+    # Beside an installed package lie all the others.
+    own = root / name.partition(".")[0] if root.name.endswith("-packages") else root
+    sources: dict[Path, str] = {}
+    waiting = [file]
+    while waiting:
+        if (path := waiting.pop()) not in sources:
+            sources[path] = path.read_text(encoding="utf-8", errors="replace")
+            waiting += (one for one in _imports(path, root) if one.is_relative_to(own) and one.is_file())
+    return key_of(sorted(sources.values()))[:8]
+
+
+def _imports(path: Path, root: Path) -> Iterator[Path]:
+    """The files that its import statements could mean, read and not run, so that lazy imports count."""
+    with suppress(SyntaxError, ValueError, IndexError):
+        for node in ast.walk(ast.parse(path.read_bytes())):
+            if isinstance(node, (ast.Import, ast.ImportFrom)):
+                base = path.parents[level - 1] if (level := getattr(node, "level", 0)) else root
+                for alias in node.names:
+                    parts = f"{getattr(node, 'module', None) or ''}.{alias.name}".strip(".").split(".")
+                    for end in range(1, len(parts) + 1):
+                        module = base.joinpath(*parts[:end])
+                        yield from (module.with_suffix(".py"), module / "__init__.py")
 
 
 def described(error: Exception) -> str:

@@ -40,30 +40,36 @@ def run_into(
     selection: Selection,
     processes: Processes,
     progress: Progress,
+    *,
+    overwrite: bool = False,
 ) -> tuple[Collected, int]:
     """What was collected, and how many instances were wanted. A temperature of None asks for the default."""
     if sampling.temperature is None:
-        sampling = replace(sampling, temperature=_default_temperature(under_test, out, processes))
+        sampling = replace(
+            sampling, temperature=_default_temperature(under_test, None if overwrite else out, processes)
+        )
     system, spec = _system(under_test, sampling), selection.data or DEFAULT_DATA
-    revision = selection.revision or revision_of(beside(out), spec)
+    revision = selection.revision or revision_of(None if overwrite else beside(out), spec)
     data = open_data(spec, data_dir=selection.data_dir, revision=revision, split=selection.split)
     data = data.with_role(selection.role)
     wanted, source = (
         selection.part_of(data),
         Source.of(spec, selection.data_dir, revision, selection.split, out),
     )
-    collected = collect(system, data, wanted, source, sampling, selection.role, out, processes, progress)
+    collected = collect(
+        system, data, wanted, source, sampling, selection.role, out, processes, progress, overwrite=overwrite
+    )
     return collected, len(wanted.instances)
 
 
-def _default_temperature(under_test: UnderTest, out: Path, processes: Processes) -> float | None:
+def _default_temperature(under_test: UnderTest, resumed: Path | None, processes: Processes) -> float | None:
     """Hosted speech models are reported to give noise or endless silence at 0, so they keep their own."""
     kind = under_test.spec.partition(":")[0]
     speaks = bool(under_test.connection.voice) if under_test.speak is None else under_test.speak
     if kind not in sockets.KINDS and not (kind == "openai" and speaks):
         return Sampling.temperature
-    if processes.each(lambda: processes.leads and begun_at_zero(out))[0]:
-        warnings.warn(f"{out} was begun at temperature 0, and goes on at it", stacklevel=1)
+    if resumed and processes.each(lambda: processes.leads and begun_at_zero(resumed))[0]:
+        warnings.warn(f"{resumed} was begun at temperature 0, and goes on at it", stacklevel=1)
         return 0.0
     return None
 

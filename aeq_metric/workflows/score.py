@@ -24,7 +24,13 @@ from .selection import Selection, asked_in
 
 
 def replies_and_data(
-    path: Path, selection: Selection, *, subset: bool, hear_user: bool, allow_bad_audio: bool
+    path: Path,
+    selection: Selection,
+    *,
+    subset: bool,
+    hear_user: bool,
+    allow_bad_audio: bool,
+    channel: int | None,
 ) -> tuple[Replies, Data]:
     """The replies, and the instances that they are to be scored on."""
     if not path.exists():
@@ -32,7 +38,7 @@ def replies_and_data(
     run = run_record.beside(path)
     role = selection.role or (run.settings.get("role", "") if run else "")
     whole = selection.data_for(path, run, hear_user).with_role(role)
-    replies = read_replies(path, whole, allow_bad_audio=allow_bad_audio)
+    replies = read_replies(path, whole, allow_bad_audio=allow_bad_audio, channel=channel)
     data = asked_in(run, whole, replies.by_id)
     if (asked := len(data.instances)) < len(whole.instances):
         note = f"The run asked {asked} of the {len(whole.instances)} instances, and is scored on those."

@@ -293,3 +293,42 @@ def test_rows_and_problems_are_not_collected_without_end(name, head, row, tmp_pa
     monkeypatch.setattr(tables, "MAX_ROWS", 1999)
     with pytest.raises(InputError, match="over the limit of 1,999 rows"):
         texts(tmp_path / name)
+
+
+def packed(folder, name, content):
+    with zipfile.ZipFile(folder / "a.zip", "w") as archive:
+        archive.writestr("wavs/three.wav", hum().read())
+        archive.writestr(name, content)
+    return folder / "a.zip"
+
+
+@pytest.mark.parametrize(
+    ("name", "content", "cause"),
+    [
+        ("out.jsonl", '{"id": "three", "text": "Oh', "not valid JSON"),
+        ("out.json", '[{"id": "three",\n"text": "Oh', "not valid JSON"),
+        ("out.csv", 'id,text\nthree,"Oh\n', "not closed"),
+        ("out.csv", "key,text\nthree,Oh no.\n", "no column named id"),
+        ("out.csv", "id,generated\nthree,Oh no.\n", "no column named text or audio"),
+        ("out.csv", "", "is empty"),
+        ("out.xlsx", "id,text", "Excel workbook"),
+        ("out.ods", "id,text", "save it as"),
+        ("out.csv", "id,text,speech\nthree,Oh no.,wavs/three.wav\n", "'speech' names recordings"),
+        ("out.csv", "id,text\nthree,Oh no.\n", "no audio column"),
+    ],
+)
+def test_no_table_and_no_recording_of_an_archive_is_dropped_in_silence(name, content, cause, tmp_path):
+    with pytest.raises(InputError, match=cause):
+        read_replies(packed(tmp_path, name, content), DATA)
+
+
+@pytest.mark.parametrize(
+    ("name", "content", "text"),
+    [
+        ("timings.csv", "id,seconds\nthree,1.5\n", ""),
+        ("voices.json", '["alloy", "marin"]', ""),
+        ("out.csv", "id,text,user_audio\nthree,Oh no.,wavs/three.wav\n", "Oh no."),
+    ],
+)
+def test_other_tables_and_the_users_recordings_may_lie_beside_the_replies(name, content, text, tmp_path):
+    assert texts(packed(tmp_path, name, content)) == {"three": text}
