@@ -57,6 +57,7 @@ def train(source: str, rows: datasets.Dataset, out: Path) -> SFTTrainer:
             str(out),
             num_train_epochs=1,
             per_device_train_batch_size=8,
+            train_sampling_strategy="group_by_length",  # less padding
             learning_rate=1e-3,
             warmup_steps=5,
             bf16=False,

@@ -2,8 +2,10 @@
 
 import re
 from collections import Counter
+from unittest.mock import Mock
 
 import datasets
+import huggingface_hub
 import pytest
 from command_line import aeq, read_lines, write_lines
 from paths import ROOT
@@ -95,6 +97,16 @@ def test_a_training_export_is_never_taken_for_a_test(train, tmp_path):
     with pytest.raises(InputError, match="only a training split"):
         load(tmp_path / "out")
     assert "other data" in aeq("export", tmp_path / "out", "--data", "sample").err
+
+
+def test_the_hub_is_asked_for_the_training_split_alone(train, tmp_path, monkeypatch):
+    export({"train": train.first_groups(4)}, tmp_path / "remote")
+    download = Mock(return_value=tmp_path / "remote")
+    monkeypatch.setattr(huggingface_hub, "snapshot_download", download)
+    assert open_data("owner/name", split="train", revision="v2") == train.first_groups(4)
+    download.assert_called_once_with(
+        "owner/name", repo_type="dataset", revision="v2", token=None, allow_patterns=["data/train-*.parquet"]
+    )
 
 
 def test_a_run_on_it_is_scored_on_it_and_says_so(shared, tmp_path, monkeypatch):
