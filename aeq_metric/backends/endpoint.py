@@ -4,6 +4,7 @@ from __future__ import annotations
 
 import os
 import re
+from collections.abc import Sequence
 from contextlib import suppress
 from dataclasses import dataclass, field
 from functools import cached_property
@@ -11,6 +12,8 @@ from typing import Any
 from urllib.parse import parse_qsl, urlsplit
 
 from aeq_bench_dataset.errors import InputError
+
+from .limits import cap_body
 
 
 @dataclass(frozen=True)
@@ -121,7 +124,7 @@ class Endpoint:
             text = re.sub(rf"(?<![A-Za-z0-9]){re.escape(secret)}(?![A-Za-z0-9])", "[key]", text)
         return text
 
-    def openai_client(self, **options: Any) -> Any:
+    def openai_client(self, before_request: Sequence[Any] = (), **options: Any) -> Any:
         key = self.key
         import openai
 
@@ -131,6 +134,9 @@ class Endpoint:
             base_url=url,
             default_query=dict(parse_qsl(query)),
             max_retries=0,  # its own retries do not cover a stream that breaks
+            http_client=openai.DefaultAsyncHttpxClient(
+                event_hooks={"request": [*before_request], "response": [cap_body]}
+            ),
             **options,
         )
         if self.vendor is not OPENAI or not OPENAI.is_trusted_at(self.url):

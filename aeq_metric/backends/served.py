@@ -19,7 +19,6 @@ from .conversation import clips_in, text_of
 from .dialects import Dialect, body_of, dialect_for, mended
 from .endpoint import Endpoint
 from .faults import TEXT_ONLY, Fault, fault_of
-from .limits import cap_body
 from .model_list import entry_for
 from .protocol import Answer, Connection, Message, Request
 from .remote import RemoteModel
@@ -60,9 +59,7 @@ class ServedModel(RemoteModel):
 
         return self._endpoint.openai_client(
             timeout=openai.Timeout(None, connect=CONNECT_SECONDS),
-            http_client=openai.DefaultAsyncHttpxClient(
-                event_hooks={"request": [_time_from_sending], "response": [cap_body]}
-            ),
+            before_request=[_time_from_sending],
         )
 
     @cached_property

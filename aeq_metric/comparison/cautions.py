@@ -16,7 +16,7 @@ from ..runtime.english import counted
 from .differences import shared_ids
 
 # Systems are expected to differ in this; any other setting could explain a difference between them.
-UNDER_TEST = "model"
+UNDER_TEST = ("model", "source", "weights")
 SCENE = ("context", "history", "explanation", "reference", "role")
 IDS_SHOWN = 3
 
@@ -38,7 +38,7 @@ def cautions(results: Sequence[Result]) -> list[str]:
     found = []
     if differing := _differing(signatures):
         found.append(f"The signatures differ, so these scores were not made in the same way. {differing}")
-    if differing := _differing({name: {**run, UNDER_TEST: None} for name, run in runs.items()}):
+    if differing := _differing({name: run | dict.fromkeys(UNDER_TEST) for name, run in runs.items()}):
         found.append(f"The replies were collected with different settings. {differing}")
     at_once = {r.name: {"concurrency": concurrency(r.summary.latency)} for r in results if r.summary.latency}
     if differing := _differing(at_once):

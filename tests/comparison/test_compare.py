@@ -6,7 +6,9 @@ from made_results import INVALID, UNSCORED, made_data, made_result
 from scipy import stats
 
 from aeq_bench_dataset.instance import Data
+from aeq_bench_dataset.sources import open_data
 from aeq_metric.comparison import compare
+from aeq_metric.comparison.cautions import cautions
 from aeq_metric.stats.paired import paired
 
 DATA = made_data(12)
@@ -141,3 +143,12 @@ def test_notes_and_differing_signatures_and_settings_are_shown():
     assert signatures.endswith('judge: "embedded" (a) against "j" (b).')
     assert settings.endswith("settings. temperature: 0 (a) against 1 (b).")
     assert len(ranks(first, second)) == 2
+
+
+def test_the_code_and_weights_under_test_are_no_difference_in_settings():
+    made = (made_result(name, open_data("sample").first_groups(4)) for name in "ab")
+    runs = [
+        replace(one, summary=replace(one.summary, run={"source": one.name, "weights": one.name}))
+        for one in made
+    ]
+    assert not any("different settings" in caution for caution in cautions(runs))
