@@ -15,6 +15,7 @@ MAX_FILE_BYTES = 256 * 2**20
 MAX_NESTING = 32
 LFS_POINTER = b"version https://git-lfs"
 
+_NOT_TEXT = "is not a text file; check that it is the right one, and unpack it if it is compressed"
 _ENCODINGS = ("utf-8", "utf-8-sig", "utf-16", "utf-16-le", "utf-16-be", "cp1252")
 _STRING_OR_BRACKET = re.compile(r'"[^"\\]*(?:\\.[^"\\]*)*"?|[\[\]{}]', re.DOTALL)
 _UTF8_LETTER = re.compile(rb"[\xc2-\xc3][\x80-\xbf]|\xe2\x80[\x80-\xbf]")
@@ -39,12 +40,14 @@ def read_text(path: Path) -> str:
     try:
         text = raw.decode(encoding if encoding and not mixed else "utf-8")
     except UnicodeDecodeError as error:
+        if b"\0\0" in raw.rstrip(b"\0"):
+            raise InputError(f"{path} {_NOT_TEXT}") from error
         line = raw.count(b"\n", 0, error.start) + 1
         raise InputError(
             f"{path}, line {line}: the text is damaged or mixes encodings; save as UTF-8"
         ) from error
     if "\0" in text.rstrip("\0"):
-        raise InputError(f"{path} is not a text file; save it as UTF-8 JSON Lines or CSV")
+        raise InputError(f"{path} {_NOT_TEXT}")
     text = re.sub(r"\r\r\n|\r\n?", "\n", text.rstrip("\0\x1a"))
     # Files that were joined end to end have a BOM at the start of each part.
     return re.sub("(?m)^\ufeff+", "", text)

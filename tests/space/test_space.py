@@ -184,6 +184,8 @@ def test_a_file_of_the_wrong_kind_is_called_that(tmp_path, name):
     (tmp_path / name).write_bytes(gzip.compress(bytes(range(256))))
     with pytest.raises(InputError, match=rf"^{name} is a \.\w+ file. This box takes replies"):
         Visitors(EXHIBIT).add(ANN, Order(tmp_path / name))
+    with pytest.raises(InputError, match="is not a text file"):
+        Visitors(EXHIBIT).add(ANN, Order(Path(shutil.copy(tmp_path / name, tmp_path / "renamed.csv"))))
     assert "This box takes ratings" in findings_html([tmp_path / name], EXHIBIT.results)
 
 
