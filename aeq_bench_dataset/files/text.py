@@ -4,6 +4,7 @@ from __future__ import annotations
 
 import json
 import re
+from codecs import BOM_UTF16_BE, BOM_UTF16_LE
 from pathlib import Path
 from typing import Any
 
@@ -40,7 +41,7 @@ def read_text(path: Path) -> str:
     try:
         text = raw.decode(encoding if encoding and not mixed else "utf-8")
     except UnicodeDecodeError as error:
-        if b"\0\0" in raw.rstrip(b"\0"):
+        if b"\0" in raw.rstrip(b"\0") and not raw.startswith((BOM_UTF16_LE, BOM_UTF16_BE)):
             raise InputError(f"{path} {_NOT_TEXT}") from error
         line = raw.count(b"\n", 0, error.start) + 1
         raise InputError(

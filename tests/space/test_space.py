@@ -164,8 +164,8 @@ def test_long_names_stay_whole(tmp_path):
 
 def test_a_warning_about_an_upload_is_among_its_notes(tmp_path):
     order = Order(replies_file(tmp_path, file_name="a.wav"), subset=True)
-    note = Visitors(EXHIBIT).add(ANN, order).result.summary.notes[0]
-    assert note.startswith("mine.jsonl: the column 'file_name' is not read")
+    notes = Visitors(EXHIBIT).add(ANN, order).result.summary.notes
+    assert any(note.startswith("mine.jsonl: the column 'file_name' is not read") for note in notes)
 
 
 def test_a_result_is_taken_as_it_was_scored_if_it_answers_these_instances(tmp_path):
