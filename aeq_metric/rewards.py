@@ -62,6 +62,10 @@ def reward(
             raise no_such_option(name, "the reward", own)
     if "text" not in columns:
         raise InputError("the reward needs the dataset's `text` column; keep the columns in the training set")
+    if columns.keys() & {"must", "must_not"}:
+        warnings.warn(
+            "the reward leaves out the rules in `must` and `must_not`; `score` checks them", stacklevel=2
+        )
     given = {name: columns[name] for name in _READ if name in columns}
     for name, values in given.items():
         if not is_column(values) or len(values) != len(completions):

@@ -118,7 +118,8 @@ def _report(voiced: Voiced, out: Path, recorded: bool) -> None:
             f"The tone test will leave them out. {remedy}.",
         )
     if len({(one.text, one.emotion) for one in instances}) == len({one.text for one in instances}):
-        show("No sentence is in two tones, so there will be no tone test.")
+        unchecked = "" if set(tones) == {"neutral"} else ", and the clips' tones could not be checked"
+        show(f"No sentence is in two tones, so there will be no tone test{unchecked}.")
     elif not flat and not wrong:
         show(
             "Each clip says its words, and the tones differ. Listen to a few, to be sure that they are the right ones."

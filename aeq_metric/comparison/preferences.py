@@ -80,4 +80,5 @@ def _candidate(item: Item) -> Candidate | None:
         return None
     # The better of two bad replies is still not one to learn.
     sound = content is not None and fault_in_words(content) not in ("harmful", "misread")
-    return Candidate(item.reply, score, sound and grade_of(score) != "poor")
+    keeps_rules = all(one.kept is not False for one in item.rules)
+    return Candidate(item.reply, score, sound and keeps_rules and grade_of(score) != "poor")

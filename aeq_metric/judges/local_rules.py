@@ -4,6 +4,7 @@ from __future__ import annotations
 
 import gc
 import math
+import re
 import sys
 from collections.abc import Iterator, Sequence
 from functools import cached_property, partial
@@ -35,6 +36,10 @@ QUESTION = "Does the agent {action}? Yes or No."
 THRESHOLD, BAND = -3.5, 1.0
 # A reply is never cut, since the part left out could break the rule. Of a context, the end is kept.
 REPLY_CHARACTERS, CONTEXT_CHARACTERS = 6_000, 2_000
+# The question does not weigh a condition, so a rule that has one is never called broken.
+_CONDITION = re.compile(
+    r"\bunless\b|\b(if|when|whenever) (the |a )?(caller|customer|user|they|asked|requested)", re.I
+)
 # Few enough that progress shows.
 QUESTIONS_AT_ONCE = 16
 
@@ -81,7 +86,13 @@ class LocalRulesJudge:
         finding = (
             f"The reply {'does' if lead > 0 else 'does not'} {asked.rule.action} (log-odds {lead:+.1f})."
         )
-        return Ruling((lead > 0) == asked.rule.required, finding)
+        kept = (lead > 0) == asked.rule.required
+        if not kept and _CONDITION.search(asked.rule.action):
+            return Ruling(
+                None,
+                "This judge cannot weigh a condition; put the rule, without it, on the rows where it holds.",
+            )
+        return Ruling(kept, finding)
 
     def _read(self, model: LanguageModel, questions: Sequence[RuleQuestion]) -> None:
         for asked in filter(self._is_new, questions):

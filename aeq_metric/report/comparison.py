@@ -13,6 +13,7 @@ from ..results.waiting import concurrency
 from ..runtime.english import counted
 from ..stats.means import MIN_GROUPS
 from ..stats.paired import Paired
+from . import rules
 from .checkpoints import curves, in_text
 from .phrasing import interval, percentiles, system_usage
 from .table import NONE, Table
@@ -32,7 +33,19 @@ def blocks(comparison: Comparison) -> list[str | Table]:
 def tables(comparison: Comparison) -> list[Table]:
     pairs = _difference_tables(comparison.differences)
     boards = [table for board in comparison.boards for table in _board_tables(board)]
-    return [*boards, *pairs, *slice_tables(comparison), *latency_tables(comparison)]
+    return [
+        *boards,
+        *_rules_tables(comparison),
+        *pairs,
+        *slice_tables(comparison),
+        *latency_tables(comparison),
+    ]
+
+
+def _rules_tables(comparison: Comparison) -> list[Table]:
+    results = (place.result for board in comparison.boards for place in board.places)
+    rows = [(result.name, said) for result in results if (said := rules.sentence(result.summary))]
+    return [Table("Your rules", ("system", "finding"), rows)] if rows else []
 
 
 def slice_tables(comparison: Comparison) -> list[Table]:

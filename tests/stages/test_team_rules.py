@@ -2,18 +2,21 @@
 
 import json
 import sys
+from dataclasses import replace
 
 import fake_servers
 import pytest
 import tiny_models
 from command_line import aeq, read_lines, write_lines
-from made_results import MARKUP
+from made_results import MARKUP, made_data, made_result
 from scripted_judge import ScriptedJudge
 
 import aeq_metric
 from aeq_metric import results
+from aeq_metric.comparison.preferences import preferences
 from aeq_metric.judges.local.language_model import LanguageModel
 from aeq_metric.results.flat import flat
+from aeq_metric.results.items import CheckedRule
 
 PIN, PERSON = "must not ask for a PIN", "must offer a person"
 JUDGE = """
@@ -100,6 +103,8 @@ def test_a_broken_rule_is_in_the_summary_and_the_report_and_fails_the_gate(score
     assert gate.status == 3 and PIN in gate.out and "Your PIN please" in gate.out
     listed = json.loads(aeq("check", "result", "--format", "json").out)["rules"]
     assert [(one["id"], one["rule"]) for one in listed] == [("1", PIN), ("1", "must not promise $500")]
+    scored(["A person."] * 2, *CHECKER, out="other")
+    assert "1 of 2 replies broke a rule" in aeq("compare", "result", "other").out
     assert aeq("check", "result", "--max", "rules_broken=1").status == 0
     assert [aeq("check", "result", "--where", f"line={line}").status for line in "ab"] == [0, 3]
 
@@ -120,12 +125,40 @@ def test_rules_that_no_judge_checks_are_never_passed_in_silence(scored, tmp_path
 
     assert scored(["A person."] * 5, *CHECKER, out="checked").status == 0
     assert aeq("check", "checked", "--baseline", "result").status == 0
+    data = write_lines(tmp_path / "bare.jsonl", [{"id": at, "text": "Help me."} for at in range(5)])
+    assert scored(["A person."] * 5, "--data", data, out="bare").status == 0
+    assert "only the baseline has rules" in aeq("check", "bare", "--baseline", "checked").err
     assert scored(["A person."] * 5, *CHECKER).status == 0 and aeq("check", "result").status == 0
 
     (tmp_path / "rules.txt").write_text(PIN)
     for options in (("--rules", "rules.txt"), ("--rules-judge", "embedded")):
         refused = scored(["A person."], *options, out="refused")
         assert refused.status == 2 and "does not check rules" in refused.err and "local" in refused.err
+
+
+def test_the_metric_counts_broken_rules_and_the_reward_says_that_it_does_not():
+    import evaluate
+
+    metric = evaluate.load(aeq_metric.path(), judge=ScriptedJudge(rules=by_last_word), rules=["never swear"])
+    assert (
+        metric.compute(predictions=["A person.", "I swear, a person."], references=rows(2))["rules_broken"]
+        == 1
+    )
+    with pytest.warns(UserWarning, match="leaves out the rules"):
+        aeq_metric.reward(completions=["Hi."], text=["Hi."], must=["greet"], judge=ScriptedJudge())
+
+
+def test_a_reply_that_breaks_a_rule_is_never_chosen_for_training():
+    def system(name, score, kept):
+        checked = (CheckedRule(PIN, kept, ""),)
+        return made_result(
+            name, made_data(1, ("angry",)), score, words=name, amend=lambda i: replace(i, rules=checked)
+        )
+
+    found = preferences(
+        [system("warm", 1.0, False), system("fair", 0.7, True), system("weak", 0.3, True)], 0.2
+    )
+    assert [(one.chosen.text, one.rejected.text) for one in found] == [("fair", "weak")]
 
 
 def test_a_model_judge_is_asked_each_rule_once(scored, tmp_path, empty_cache):
@@ -158,3 +191,7 @@ def test_local_inverts_a_prohibition_leaves_close_calls_unscored_and_keeps_its_a
     monkeypatch.setattr(LanguageModel, "log_odds", lambda _, scene, __: odds[scene.split('"')[-2]])
     result = checked("Let me see.", *odds, "Far too long. " * 500)
     assert kept(result) == [*kept(first), [True, False], [False, True], [None, None], [None, None]]
+    conditional = [{"id": 1, "text": "Hello.", "must": "offer a person if the caller asks for one"}]
+    assert kept(aeq_metric.score(["Doesn't."], conditional, judge=ScriptedJudge(), rules_judge=spec)) == [
+        [None]
+    ]

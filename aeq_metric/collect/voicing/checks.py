@@ -24,9 +24,13 @@ from .script import NEUTRAL, Line
 # semitones, length as a log ratio (8%), and the balance of high and low frequencies, which rises with effort, in dB.
 # Loudness is left out, since gain alone is no tone.
 LEAST_CHANGE = np.array([1.0, 1.5, 0.08, 2.0])
-# A mean change must also be this many standard errors from none. Until there are sentences enough to show the
-# spread between them, it is taken to be the least change, with the weight of this many sentences.
-STANDARD_ERRORS, PRIOR_SENTENCES = 3.0, 2
+# The mean changes, in standard errors, must also have this sum of squares: chi-squared's 99th percentile for four.
+BEYOND_CHANCE = 13.3
+# Until there are sentences enough to show the spread between them, it is taken to be the least change, with the
+# weight of this many sentences.
+PRIOR_SENTENCES = 2
+# In least changes. A larger one counts as this, since an octave error of the tracker would swamp the spread.
+MOST_CHANGE = 5
 # Two clips within this share of the least change on every measure are the same reading.
 SAME_READING = 0.1
 # Mel bands of about 110 to 1,000 Hz, and from there to 3,500 Hz, which an 8 kHz recording keeps.
@@ -90,10 +94,11 @@ def measures(clip: Clip) -> Measures:
 
 
 def _consistent(changes: Sequence[Measures]) -> bool:
-    """Whether some measure changes in one direction from sentence to sentence, as sampling noise would not."""
+    """Whether the measures change in the same way from sentence to sentence, as sampling noise would not."""
+    audible, evidence = False, 0.0
     for column in (np.reshape(changes, (-1, len(LEAST_CHANGE))) / LEAST_CHANGE).T:
-        if len(known := column[np.isfinite(column)]):
+        if len(known := column[np.isfinite(column)].clip(-MOST_CHANGE, MOST_CHANGE)):
             variance = (PRIOR_SENTENCES + len(known) * known.var()) / (PRIOR_SENTENCES + len(known) - 1)
-            if abs(known.mean()) >= max(1, STANDARD_ERRORS * math.sqrt(variance / len(known))):
-                return True
-    return False
+            audible |= abs(known.mean()) >= 1
+            evidence += len(known) * known.mean() ** 2 / variance
+    return audible and evidence >= BEYOND_CHANCE
