@@ -46,7 +46,7 @@ def hub(
         str | None,
         typer.Option(metavar="OWNER", help="Also upload everything under this user or organisation."),
     ] = None,
-    public: Annotated[bool, typer.Option("--public", help="New repositories are private unless so.")] = False,
+    public: Annotated[bool, typer.Option("--public", help="Make new repositories public.")] = False,
     app: Annotated[
         bool, typer.Option(help="The app's Space, which the Hub runs only on a paid plan.")
     ] = True,

@@ -9,6 +9,7 @@ import typer
 from ..backends.protocol import Connection
 from ..collect.protocol import DEFAULT_PROMPT, Sampling
 from ..report.terminal import complain, show
+from ..runtime.english import counted
 from ..workflows import SPECS
 from .options import DataFlags, ModelFlags, with_flags
 from .progress import progress_shown
@@ -72,5 +73,5 @@ def run(
 def report_failures(failures: dict[str, str], what: str) -> None:
     example = {reason: id_ for id_, reason in reversed(failures.items())}
     for reason, count in Counter(failures.values()).most_common(REASONS_SHOWN):
-        complain("failed", f"{count} times, first on {example[reason]}: {reason}")
+        complain("failed", f"{counted(count, 'time')}, first on {example[reason]}: {reason}")
     complain("incomplete", f"repeat the command to ask for the missing {what}")

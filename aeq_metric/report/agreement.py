@@ -30,18 +30,17 @@ _NAMES = {
 
 # By the heading of a row or a column, for a page that has room to explain it there.
 MEANINGS = {
-    "same grade": "The share of grades that match. Set it against always giving one grade.",
-    "weighted kappa": "Agreement beyond chance, a near miss counting for some: 0 is chance, 1 is perfect.",
+    "same grade": "The share of grades that match. Compare it with always giving one grade.",
+    "weighted kappa": "Agreement with partial credit for a near miss: 0 is chance, 1 is perfect.",
     "Spearman": "Whether replies come in the same order: 0 is no relation, 1 the same order.",
     "alpha (ordinal)": "Krippendorff's agreement beyond chance: 0 is chance, 1 is perfect.",
     "ICC(1)": "For people only: how much of the spread in grades is due to the replies, not the raters.",
-    "pairwise consistency": "How often two systems' replies to one instance are not put the other way round. "
-    "It is lenient.",
+    "pairwise consistency": "How often people's order of two replies is not reversed. It is lenient.",
     "another person": "How well people agree among themselves.",
     "corrected": "The score if people had graded every reply.",
     "outcome": "Open means that the ratings do not settle it yet.",
     "judge − people": "Above 0, the judge is kinder than people.",
-    "beyond the rest": "The same, less that of the other replies.",
+    "beyond the rest": "How much kinder the judge is here than on the other replies.",
     "test (Holm)": "Allows for the number of tests.",
 }
 

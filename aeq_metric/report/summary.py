@@ -73,7 +73,7 @@ def show_cost(used: Usage | None) -> None:
 
 def show_failures(reasons: Mapping[str, int]) -> None:
     for reason, count in Counter(reasons).most_common(REASONS_SHOWN):
-        complain("incomplete", f"{count} times {reason}")
+        complain("incomplete", f"{reason} ({counted(count, 'time')})")
 
 
 def usage_line(used: Usage) -> str:
@@ -113,10 +113,11 @@ def _tone_lines(tone: Tone) -> Iterator[str]:
     if tone.yardstick:
         yield f"Yardstick: the data's reference replies get {swap_accuracy(tone.yardstick)} from this judge."
     if shift := tone.voice_shift:
-        finding = "shifts" if shift.verdict == "shifts" else "gives no evidence of shifting"
-        yield f"The voice {finding} with the user's tone ({p_value(shift.p_value)})."
+        subject = "The voice" if shift.verdict == "shifts" else "There is no evidence that the voice"
+        yield f"{subject} shifts with the user's tone ({p_value(shift.p_value)})."
     if tone.discrimination_estimate:
-        yield f"The paper's discrimination, 1 to 6: {interval(tone.discrimination_estimate)}."
+        rating = interval(tone.discrimination_estimate)
+        yield f"How much the replies differ by tone (the paper's discrimination, 1 to 6): {rating}."
 
 
 def _other_lines(summary: Summary) -> Iterator[str]:

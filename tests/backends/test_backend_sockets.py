@@ -100,7 +100,7 @@ def test_a_realtime_model_can_be_asked_for_words_alone(tmp_path):
         (Live, ERROR, "The engine died"),
         (Live, "content", "(content)"),
         (GeminiLive, (1011, "Internal error."), "Internal error"),
-        (GeminiLive, (1000, ""), "failed: 1 times"),
+        (GeminiLive, (1000, ""), "failed: 1 time,"),
         (GeminiLive, {"interrupted": True}, "interrupted"),
         (GeminiLive, {"turnCompleteReason": "GENERATED_AUDIO_SAFETY"}, "GENERATED_AUDIO_SAFETY"),
     ],

@@ -184,9 +184,9 @@ def _notes(graded: Sequence[Rating], results: Sequence[Result], judges: Sequence
         notes.append(f"No result was given for {', '.join(absent)}: those ratings only compare the raters.")
     used = {result.name: system for judge in judges for system, result in judge.results.items()}
     if unused := [result.name for result in results if result.name not in used]:
-        notes.append(f"Left out, for want of ratings: {', '.join(unused)}.")
+        notes.append(f"Left out, since nobody rated them: {', '.join(unused)}.")
     notes += [
-        f"{name} holds the replies of {system}, so it takes its ratings and stands under its name."
+        f"{name} has the same replies as {system}, so it shares those ratings and is shown under that name."
         for name, system in used.items()
         if name != system
     ]

@@ -10,7 +10,7 @@ from .correction import MIN_RATED, Corrected
 from .ranking import FAULTS, LEVEL, SystemPair
 from .rated import JudgeScores, Rated
 
-_NO_DRAW = " This holds for the rated replies only, which are no recorded random draw."
+_NO_DRAW = " This holds only for the rated replies, since `aeq rate` did not draw them at random."
 # Seven systems make 21 pairs, and the table of gaps has them all.
 _PAIRS_NAMED = 3
 
@@ -43,7 +43,7 @@ def on_order(
         scope += f" Skipped replies ({skipped}) are not counted."
     return Verdict(
         "fit",
-        f"Fit for ranking these {len(ranked)} systems: it has people's order wherever they find a "
+        f"Fit for ranking these {len(ranked)} systems: it orders them as people do wherever people find a "
         f"difference ({settled} of {counted(len(pairs), 'pair')}).{scope}",
     )
 
@@ -96,7 +96,7 @@ def _what_is_missing(
 def _why_open(pair: SystemPair) -> str:
     names = f"{pair.first} and {pair.second}"
     if pair.untypical:
-        return f"the judge places {names} otherwise on the rated replies than on all, so rate a random sample"
+        return f"the rated replies of {names} are not typical of all their replies, so rate a random sample"
     if pair.people.low is None:
         return f"{names} have grades from too few groups"
     if pair.people.low > 0:
