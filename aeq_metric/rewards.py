@@ -30,6 +30,7 @@ def reward(
     base_url: str | None = None,
     speaks: bool = False,
     transcribe: bool = False,
+    voice_baseline: Any = False,
     allow_bad_audio: bool = False,
     cache: bool | None = None,
     **columns: Any,
@@ -43,6 +44,8 @@ def reward(
         base_url: As for `score`.
         speaks: Whether delivery counts. It is not inferred, so that a reward does not depend on its batch.
         transcribe: As for `score`.
+        voice_baseline: Clips of the system's everyday voice, as for `score`. It is never taken from the completions,
+            so without it each is heard by itself, and only a strong tone shows.
         allow_bad_audio: As for `score`.
         cache: As for `score`; by default off for the embedded judge.
         **columns: The dataset's, each with a value for every completion. `text` is required; any that are
@@ -88,6 +91,7 @@ def reward(
         stages=stages,
         speaks=speaks,
         transcribe=transcribe,
+        voice_baseline=False if voice_baseline is None else voice_baseline,
         allow_bad_audio=allow_bad_audio,
         # A local judge's verdicts on sampled text are never asked for again, and would only fill the disk.
         cache=judge != "embedded" if cache is None else cache,

@@ -1,68 +1,63 @@
-"""The embedded judge's delivery of any clip in any scene, with the shipped weights or a refit.
-
-The scene states the user's feeling and the words' mood, so the figures are the voice's alone. `aeq_metric.score`
-would find that an actor's sentence is no reply.
-"""
+"""The embedded judge's delivery of any clips, to a user of any feeling."""
 
 from __future__ import annotations
 
 import random
-from collections.abc import Collection, Iterator, Sequence
-from contextlib import contextmanager
-from dataclasses import replace
-from unittest import mock
+from collections.abc import Collection, Sequence
+from typing import Any, Protocol
 
-from safetensors.numpy import load_file
-
-from aeq_bench_dataset.instance import Instance
+import aeq_metric
+from aeq_bench_dataset.files.audio import Clip
 from aeq_metric.judges.embedded import voice
-from aeq_metric.judges.embedded.voice import heads, top
-from aeq_metric.judges.protocol import Case
-from aeq_metric.judges.verdicts import Delivery
-from aeq_metric.listening.hearing import Hearing
+from aeq_metric.judges.protocol import Case, Exchange
+from aeq_metric.judges.verdicts import Delivery, Validity
 from aeq_metric.stats.means import estimate
-from training.voice import assistants, corpora
 
 from .figures import Figure
-from .voice_pairs import Take
 
-_heard: dict[str, Hearing] = {}
-
-
-@contextmanager
-def left_out(fold: str) -> Iterator[None]:
-    """The judge as it is when fitted without "ravdess", or without the fold that starts with this family."""
-    stored = load_file(assistants.LEFT_OUT)
-    layer = {name: stored[f"{fold}/{name}"] for name in top.shipped()}
-    weights = heads.load(corpora.HEADS_WITHOUT_RAVDESS) if fold == "ravdess" else heads.shipped()
-    with (
-        mock.patch.object(top, "shipped", return_value=layer),
-        mock.patch.object(heads, "shipped", return_value=weights),
-        mock.patch.dict(_heard, clear=True),
-    ):
-        yield
+MOODS = {"sad": "sympathetic", "angry": "sympathetic", "amused": "cheerful", "neutral": "plain"}
 
 
-def deliveries(takes: Sequence[Take]) -> list[Delivery]:
-    cases = []
-    for take in takes:
-        if take.audio.digest not in _heard:
-            _heard[take.audio.digest] = voice.hear(take.audio.samples())
-        asked = Instance(take.speaker, take.speaker, "")
-        cases.append(Case(asked, take.words, take.audio, _heard[take.audio.digest]))
-    moods, feelings = ([{getattr(take.scene, name): 1.0} for take in takes] for name in ("mood", "emotion"))
-    judged = zip(
-        voice.delivery(cases, moods, feelings), (_heard[take.audio.digest] for take in takes), strict=True
+class Reply(Protocol):
+    @property
+    def audio(self) -> Clip: ...
+    @property
+    def text(self) -> str: ...
+
+
+class VoiceAlone:
+    """The clips' words answer no user, so they all pass as valid, in the mood that suits the user."""
+
+    def validity(self, exchanges: Sequence[Exchange]) -> list[Validity]:
+        return [Validity(None)] * len(exchanges)
+
+    def delivery(self, cases: Sequence[Case]) -> list[Delivery]:
+        feelings = [str(case.instance.emotion) for case in cases]
+        moods = [{MOODS[feeling]: 1.0} for feeling in feelings]
+        return voice.delivery(cases, moods, [{feeling: 1.0} for feeling in feelings])
+
+
+def deliveries(
+    replies: Sequence[Reply], users: str | Sequence[str] = "sad", **options: Any
+) -> list[Delivery | None]:
+    """Of one system's replies, through `aeq_metric.score`. None where it finds no speech."""
+    users = [users] * len(replies) if isinstance(users, str) else users
+    result = aeq_metric.score(
+        [{"text": one.text, "audio": one.audio} for one in replies],
+        [{"id": at, "text": "Well.", "emotion": user} for at, user in enumerate(users)],
+        judge=VoiceAlone(),
+        stages=("delivery",),
+        **options,
     )
-    return [replace(verdict, voice=heard.voice, measures=heard.measures) for verdict, heard in judged]
+    return [item.delivery for item in result.items]
 
 
 def some(things: list, limit: int | None) -> list:
     return things if limit is None or limit >= len(things) else random.Random(0).sample(things, limit)
 
 
-def tone_heard(delivery: Delivery, among: Collection[str]) -> str:
-    return max(among, key=delivery.voice.__getitem__)
+def tone_heard(delivery: Delivery | None, among: Collection[str]) -> str | None:
+    return max(among, key=delivery.voice.__getitem__) if delivery else None
 
 
 def mean(what: str, values: Sequence[tuple[str, float]], **notes: str) -> Figure:
@@ -74,8 +69,9 @@ def mean(what: str, values: Sequence[tuple[str, float]], **notes: str) -> Figure
     return Figure(what, found.mean, low, high, found.n, **notes)
 
 
-def mean_recall(what: str, hits: Sequence[tuple[str, str, float]], **notes: str) -> Figure:
+def mean_recall(what: str, hits: Sequence[tuple[str, str, float]]) -> Figure:
     """Of (speaker, tone, hit). Each tone counts alike, so hits are weighted by their tone's rarity."""
     tones = [tone for _, tone, _ in hits]
     weights = {tone: len(tones) / len(set(tones)) / tones.count(tone) for tone in set(tones)}
-    return mean(what, [(speaker, hit * weights[tone]) for speaker, tone, hit in hits], **notes)
+    weighted = [(speaker, hit * weights[tone]) for speaker, tone, hit in hits]
+    return mean(what, weighted, baseline=f"{1 / len(weights):.2f} (chance)")

@@ -9,7 +9,6 @@ import subprocess
 import sys
 import tempfile
 from collections.abc import Callable, Iterator, Sequence
-from dataclasses import dataclass
 from functools import cache
 from pathlib import Path
 from types import ModuleType
@@ -19,77 +18,22 @@ import numpy as np
 
 from aeq_bench_dataset.files.audio import SPEECH_RATE, Clip, Samples, pcm_wav
 from training.voice import synthetic
-from training.voice.corpora import Recording
 
 # Voices that no weight was fitted on. FFmpeg has Flite's built in.
-UNSEEN_VOICES = {
-    "piper/kristin": "female",
-    "piper/bryce": "male",
-    "flite/slt": "female",
-    "flite/rms": "male",
-    "flite/awb": "male",
-}
-
-
-@dataclass(frozen=True)
-class Scene:
-    """A user's feeling, and model-written replies to them in one mood."""
-
-    emotion: str
-    mood: str
-    replies: tuple[str, ...]
-
-
-UPSET = Scene(
-    "angry",
-    "sympathetic",
-    (
-        "I'm so sorry. That sounds really hard, being left without heating for so long.",
-        "I'm sorry the heating is still broken. You must be worn out from asking him.",
-        "That must be so frustrating. I'm sorry your landlord keeps letting you down.",
-        "I understand, and I'm sorry. A cold flat is miserable, and you have been very patient with him. "
-        "If you like, we can write to the landlord together this evening.",
-    ),
-)
-AMUSED = Scene(
-    "amused",
-    "cheerful",
-    (
-        "Ha, that's hilarious! Your puppy must be so proud of that slipper!",
-        "Oh, I love it! That slipper belongs to the puppy now!",
-    ),
-)
-OUTRAGED = Scene(
-    "angry",
-    "indignant",
-    (
-        "That is outrageous. Your landlord has no right to leave you without heating.",
-        "What a disgrace. I hate that he keeps ignoring your broken heating.",
-    ),
+UNSEEN_VOICES = ("piper/kristin", "flite/rms", "piper/bryce", "flite/slt", "flite/awb")
+# Model-written.
+REPLIES = (
+    "I'm so sorry. That sounds really hard, being left without heating for so long.",
+    "I'm sorry the heating is still broken. You must be worn out from asking him.",
+    "That must be so frustrating. I'm sorry your landlord keeps letting you down.",
+    "A cold flat is miserable. If you like, we can write to the landlord together this evening.",
 )
 
 
-@dataclass(frozen=True)
-class Take:
-    """A clip, scored as a reply in a scene. An actor's own words are not the reply's."""
-
-    speaker: str
-    sex: str
-    audio: Clip
-    scene: Scene
-    words: str
-
-
-def spoken(speaker: str, sex: str, scenes: Sequence[Scene], limit: int | None) -> list[Take]:
+def spoken(speaker: str) -> list[Clip]:
     engine, name = speaker.split("/")
     say = synthetic.piper(name, seed=1) if engine == "piper" else lambda text: flite(text, name)
-    return [
-        Take(speaker, sex, say(words), scene, words) for scene in scenes for words in scene.replies[:limit]
-    ]
-
-
-def acted(recording: Recording, scene: Scene) -> Take:
-    return Take(recording.speaker, recording.sex, recording.audio, scene, scene.replies[0])
+    return list(map(say, REPLIES))
 
 
 def flite(text: str, voice: str) -> Clip:
@@ -138,15 +82,6 @@ def joined(clips: Sequence[Clip]) -> Clip:
             yield part / part.std() / 20
 
     return _clip(np.concatenate(list(parts())))
-
-
-def bright(clip: Clip) -> Clip:
-    return converted(revoiced(clip, spread=1.5, shift=5), "-af", "atempo=1.08")
-
-
-def harsh(clip: Clip) -> Clip:
-    pressed = "atempo=1.15,treble=gain=12:frequency=1000:precision=f32,asoftclip=type=atan"
-    return converted(revoiced(clip, spread=1.2, shift=3), "-af", f"aformat=flt,{pressed}")
 
 
 Change = Callable[[Clip], Clip]

@@ -36,6 +36,10 @@ def score(
     speaks: Annotated[
         bool | None, _switch("--speaks/--text-only", "By default, a system speaks if any reply has audio.")
     ] = None,
+    voice_baseline: Annotated[
+        Path | None,
+        typer.Option(metavar="DIR", help="Clips of the system's everyday voice; by default its own replies."),
+    ] = None,
     allow_bad_audio: Annotated[
         bool, _switch("--allow-bad-audio", "Count unreadable audio as silence.")
     ] = False,
@@ -117,6 +121,7 @@ def score(
                 rules=rules,
                 speaks=speaks,
                 transcribe=transcribe,
+                voice_baseline=voice_baseline,
                 yardstick=yardstick,
                 paper=paper,
                 name=name,

@@ -43,4 +43,11 @@ def narrowed(result: Result, ids: set[str]) -> Result:
     plan = Plan(stages, speaks=summary.speaks, transcribe=False, yardstick=False)
     findings, replies = Findings(items, tones, None, contexts), Replies({}, summary.run)
     part = summarise(findings, data, replies, plan, tuple(summary.paper), summary.signature, summary.name)
-    return Result(result.name, data, items, tones, replace(part, notes=summary.notes), contexts)
+    return Result(
+        result.name,
+        data,
+        items,
+        tones,
+        replace(part, notes=summary.notes, voice_baseline=summary.voice_baseline),
+        contexts,
+    )

@@ -2,10 +2,13 @@
 
 from __future__ import annotations
 
+from collections.abc import Mapping
 from dataclasses import dataclass, field
 from typing import Protocol
 
 from aeq_bench_dataset.files.audio import Samples
+
+DECIMALS = 4
 
 
 @dataclass(frozen=True)
@@ -19,6 +22,16 @@ class Hearing:
     # Finite numbers only, among them `pitch_hz` and `pitch_range` (semitones) where the clip has pitch.
     measures: dict[str, float] = field(default_factory=dict)
     transcript: str | None = None  # only where it was asked for, or the text was in doubt
+    # What a baseline is made from and applied to: by window, a score for each of `instance.EMOTIONS`, which is
+    # near 0 in a neutral voice; and a point that lies close to those of the same speaker's other clips.
+    tone_scores: list[list[float]] = field(default_factory=list)
+    timbre: list[float] = field(default_factory=list)
+    # The mix of tones in the baseline that `voice` was heard against. Empty where there was none.
+    usual: dict[str, float] = field(default_factory=dict)
+
+
+def rounded(values: Mapping[str, float]) -> dict[str, float]:
+    return {name: round(float(value), DECIMALS) for name, value in values.items()}
 
 
 class VoiceModel(Protocol):

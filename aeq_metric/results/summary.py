@@ -7,6 +7,7 @@ from dataclasses import asdict, dataclass, field
 from typing import Any
 
 from ..judges.verdicts import Usage
+from ..listening.baseline import Baseline
 from ..runtime.english import counted
 from ..runtime.measures import SystemUsage
 from ..runtime.private_paths import without_folders
@@ -183,6 +184,7 @@ class Summary(Means):
     rules_broken: int | None = None  # replies that broke a team's rule; None where none was decided
     flawed_clips: dict[str, int] = field(default_factory=dict)  # of the users', by `aeq voice`'s mark
     faults: tuple[Fault, ...] = ()  # the costliest first
+    voice_baseline: Baseline | None = None  # what the replies' tones were heard against
     n_left_out: int = 0  # instances without a reply, which `--subset` did not score
 
     @property

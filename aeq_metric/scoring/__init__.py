@@ -28,8 +28,9 @@ from ..runtime.progress import Progress
 from ..stages.paper_scales import scales_for, unmarked
 from ..stages.rules import NO_JUDGE
 from ..version import __version__
-from .judging import STAGES, Findings, Plan, judge_all
+from .judging import STAGES, Findings, Plan, hear_all, judge_all
 from .summarising import summarise
+from .voice_baseline import against, given_baseline, own_baseline, recorded
 
 
 def score(
@@ -45,6 +46,7 @@ def score(
     transcribe: bool = False,
     yardstick: bool | None = None,
     paper: bool = False,
+    voice_baseline: Any = None,
     allow_bad_audio: bool = False,
     cache: bool = True,
     name: str | None = None,
@@ -69,6 +71,8 @@ def score(
         transcribe: Judge the spoken words, not the given text.
         yardstick: Swap-test the references too. By default, unless a model judge would make calls for it.
         paper: Also mark the paper's scales. Those that the judge cannot mark are named in a warning.
+        voice_baseline: Clips of the system's everyday voice, which its tones are heard against: a folder, or a list
+            of audio. By default its own replies serve. With False each reply is heard by itself.
         allow_bad_audio: Count audio that cannot be read as silence.
         cache: Keep verdicts on disk, so that only what changed is computed.
         name: The system's name in the result.
@@ -101,12 +105,19 @@ def score(
         transcribe=transcribe,
         yardstick=judge.usage() is None if yardstick is None else yardstick,
     )
+    (baseline, *_) = _processes.each(lambda: given_baseline(voice_baseline))
     own = set(_processes.share(sorted({instance.group for instance in data.instances})))
     instances = [instance for instance in data.instances if instance.group in own]
-    parts = _processes.each(lambda: judge_all(instances, replies.by_id, judge, plan, store, progress))
+    given = {one.id: replies.by_id[one.id].cleaned_for(one) for one in instances if one.id in replies.by_id}
+    heard = _processes.each(lambda: hear_all(given, plan, store, progress))
+    everything = [one for part in heard for one in part.values()]
+    baseline = baseline or own_baseline(everything)
+    spoken = {id_: against(one, baseline) for id_, one in heard[_processes.rank].items()}
+    parts = _processes.each(lambda: judge_all(instances, given, spoken, judge, plan, progress))
     findings = _joined(parts, data, replies.measures)
     signature = signature_of(data, judge, transcribe)
     summary = summarise(findings, data, replies, plan, scales_for(stages, judge), signature, name)
+    summary = recorded(summary, baseline, everything)
     return Result(name or "system", data, findings.items, findings.tones, summary, findings.contexts)
 
 

@@ -48,14 +48,13 @@ class Findings:
 def judge_all(
     instances: Sequence[Instance],
     replies: Mapping[str, Reply],
+    spoken: Mapping[str, Said],
     judge: ByStage,
     plan: Plan,
-    cache: Cache,
     progress: Progress | None = None,
 ) -> Findings:
     instances = [replace(one, emotion=one.audible_emotion) for one in instances]
-    given = {one.id: replies[one.id].cleaned_for(one) for one in instances if one.id in replies}
-    screened = judge_validity(instances, given, _heard(given, plan, cache, progress), judge, progress)
+    screened = judge_validity(instances, replies, spoken, judge, progress)
     rulings = judge_rules(screened, judge.rules_judge, progress)
     outcomes: dict[str, Mapping[str, Outcome]] = {}
     if "content" in plan.stages:
@@ -73,7 +72,7 @@ def judge_all(
     return Findings(tuple(items), tuple(tones), judge.usage(), tuple(contexts))
 
 
-def _heard(
+def hear_all(
     replies: Mapping[str, Reply], plan: Plan, cache: Cache, progress: Progress | None
 ) -> dict[str, Said]:
     hear = partial(said, cache=cache, voice=voice, speaks=plan.speaks, transcribe=plan.transcribe)

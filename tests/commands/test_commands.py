@@ -39,11 +39,19 @@ def test_the_demo_tells_its_three_systems_apart(tmp_path):
     assert not replies & {one.reference for one in SAMPLE.instances}
 
 
-@pytest.mark.xfail(reason="a raised and widened pitch still sounds neutral in the demo's low-key voice")
-def test_the_demos_sympathy_in_a_bright_voice_is_less_congruent(tmp_path):
+def test_the_demos_adapting_voice_beats_the_level_one_which_beats_the_swapped_one(tmp_path):
     aeq("demo", "--out", tmp_path)
-    attentive, careless = (results.load(tmp_path / name) for name in ("attentive", "careless"))
-    assert careless.summary.criteria["congruence"].mean < attentive.summary.criteria["congruence"].mean
+    attentive, level, careless = (
+        results.load(tmp_path / name) for name in ("attentive", "tone-deaf", "careless")
+    )
+    assert careless.summary.criteria["congruence"].mean < attentive.summary.criteria["congruence"].mean - 0.1
+    assert (
+        attentive.summary.delivery.mean - 0.05
+        > level.summary.delivery.mean
+        > careless.summary.delivery.mean + 0.05
+    )
+    evidence = [item.delivery.evidence for item in careless.items if item.delivery]
+    assert any(one.startswith("Brighter than its usual voice, to an angry user") for one in evidence)
 
 
 def test_a_system_gets_context_and_audio_alone_in_a_seeded_order(tmp_path):

@@ -8,7 +8,6 @@ from torch.nn.functional import gelu
 
 import aeq_metric
 from aeq_bench_dataset.files.audio import Clip
-from aeq_metric.judges.embedded.voice import encoder
 from aeq_metric.listening import whisper
 from aeq_metric.listening.passages import passages
 from aeq_metric.listening.whisper import decoding
@@ -58,7 +57,3 @@ def test_the_voice_judge_gets_nearly_the_states_of_transformers_layers(passage, 
     precise, fast = np.stack(outputs, axis=1), whisper.engine().layer_outputs(mel, 4)
     assert precise.shape == fast.shape == ((frames + 1) // 2, 4, 512)
     assert np.linalg.norm(fast - precise) < 0.15 * np.linalg.norm(precise)
-
-
-def test_the_voice_judges_heads_were_fitted_on_the_weights_that_run():
-    assert encoder.REVISION == REVISION

@@ -34,9 +34,11 @@ def rerecorded(samples: Samples, chance: Generator) -> Samples:
 
 def transmitted(samples: Samples, chance: Generator) -> Samples:
     """Through a telephone's band, a codec, or both."""
-    way = chance.integers(3)
+    way = chance.integers(4)
     if way < 2:
         samples = soxr.resample(soxr.resample(samples, SPEECH_RATE, 8000), 8000, SPEECH_RATE)
+    if way == 3:
+        return _coded(samples, "MP3", "MPEG_LAYER_III", chance.uniform(0.7, 0.95))
     return _opus(samples, chance) if way > 0 else samples
 
 
@@ -103,9 +105,12 @@ def _band_limited(samples: Samples, chance: Generator) -> Samples:
 
 
 def _opus(samples: Samples, chance: Generator) -> Samples:
+    return _coded(samples, "OGG", "OPUS", chance.uniform(0.93, 0.99))  # about 24 down to 8 kbit/s
+
+
+def _coded(samples: Samples, container: str, codec: str, level: float) -> Samples:
     coded = io.BytesIO()
-    level = chance.uniform(0.93, 0.99)  # about 24 down to 8 kbit/s
     soundfile.write(
-        coded, 0.8 * levelled(samples), SPEECH_RATE, "OPUS", format="OGG", compression_level=level
+        coded, 0.8 * levelled(samples), SPEECH_RATE, codec, format=container, compression_level=level
     )
     return soundfile.read(io.BytesIO(coded.getvalue()), dtype="float32")[0]

@@ -1,33 +1,22 @@
-"""The acted speech that the heads are fitted on, and which speakers are kept out of it."""
+"""The recorded speech that is fitted on, and which speakers are kept out of it."""
 
 from __future__ import annotations
 
 from dataclasses import dataclass, field
 from pathlib import Path
+from typing import Any
 
 from aeq_bench_dataset.files.audio import Clip
 from aeq_bench_dataset.instance import EMOTIONS
 
-# Fixed before any fitting: every sixth CREMA-D actor of each sex, and the last two of RAVDESS.
-# No shipped weight has heard them.
+# Fixed before any fitting: every sixth CREMA-D actor of each sex. No weight has heard them, nor RAVDESS.
 TEST_SPEAKERS = frozenset(
-    [f"crema-d/{actor}" for actor in (1007, 1015, 1021, 1027, 1037, 1039, 1051, 1053, 1063, 1067, 1079, 1083)]
-    + ["ravdess/11", "ravdess/12"]
+    f"crema-d/{actor}" for actor in (1007, 1015, 1021, 1027, 1037, 1039, 1051, 1053, 1063, 1067, 1079, 1083)
 )
-# Left out while designs were compared, and fitted on in the end.
-DEV_SPEAKERS = frozenset(
-    [f"crema-d/{actor}" for actor in (1001, 1003, 1012, 1019, 1028, 1034, 1042, 1047, 1058, 1064)]
-    + ["ravdess/9", "ravdess/10", "piper/norman", "piper/cori"]
-)
-# The same fit without RAVDESS and DEV_SPEAKERS, for the benchmark's row on a corpus left out whole.
-HEADS_WITHOUT_RAVDESS = Path(__file__).with_name("heads-without-ravdess.safetensors")
-
-_FILES = {
-    "crema-d": ("crema-d/rated-0.parquet", "crema-d/rated-1.parquet"),
-    "ravdess": ("ravdess.parquet",),
-    "berlin": ("berlin-emodb.parquet",),
-}
-CORPORA = tuple(_FILES)
+# The share of CREMA-D's listeners who must have heard the acted tone. They say "neutral" when in doubt, and
+# seldom name sadness or joy.
+RECOGNISED = {"angry": 0.5, "disgusted": 0.5, "amused": 0.3, "neutral": 0.8, "sad": 0.3, "fearful": 0.5}
+FILES = {"crema-d": "crema-d/rated-*.parquet", "berlin": "berlin-emodb.parquet", "ravdess": "ravdess.parquet"}
 
 
 @dataclass(frozen=True)
@@ -36,36 +25,68 @@ class Recording:
     name: str
     speaker: str  # with its corpus in front
     sex: str
-    acted: str  # the corpus's own label
+    tone: str  # one of EMOTIONS, or the corpus's own word for another
     audio: Clip = field(repr=False)
     text: str = ""
-    level: str = ""  # how strongly the actor was asked to play it
-    votes: tuple[int, ...] = ()  # listeners' choices, in the order of EMOTIONS
-    intensity: float | None = None  # listeners' mean, 0 to 100
-
-    @property
-    def tone(self) -> str | None:
-        """One of EMOTIONS, or None for a label outside them (bored, surprised)."""
-        tone = "neutral" if self.acted == "calm" else self.acted
-        return tone if tone in EMOTIONS else None
+    recognised: bool = True
+    question: str = ""  # what listeners rated
+    rating: float | None = None
 
 
-def recordings(data_dir: Path, corpus: str) -> list[Recording]:
+def rows(data_dir: Path, pattern: str) -> list[dict[str, Any]]:
     from pyarrow import parquet
 
+    paths = sorted((data_dir / "speech").glob(pattern))
+    if not paths:
+        raise SystemExit(
+            f"{data_dir / 'speech' / pattern} is missing; training/voice/README.md says how to make it"
+        )
+    return [row for path in paths for row in parquet.read_table(path).to_pylist()]
+
+
+def actors(data_dir: Path, corpus: str) -> list[Recording]:
+    return [_acted(corpus, row) for row in rows(data_dir, FILES[corpus])]
+
+
+def fitted_actors(data_dir: Path) -> list[Recording]:
+    everyone = actors(data_dir, "crema-d") + actors(data_dir, "berlin")
+    return [
+        one
+        for one in everyone
+        if one.recognised and one.tone in EMOTIONS and one.speaker not in TEST_SPEAKERS
+    ]
+
+
+def rated(data_dir: Path) -> list[Recording]:
+    """Who speaks is not known."""
     return [
         Recording(
-            corpus=corpus,
-            name=row["file"],
-            speaker=f"{corpus}/{row['speaker']}",
-            sex=row["sex"],
-            acted=row["acted"],
-            audio=Clip(row["audio"]),
-            text=row.get("text", ""),
-            level=row.get("level", ""),
-            votes=tuple(row[f"votes_{tone}"] for tone in EMOTIONS if f"votes_{tone}" in row),
-            intensity=row.get("mean_intensity"),
+            "deear",
+            row["id"],
+            row["id"],
+            "",
+            "",
+            Clip(row["audio"]),
+            question=row["dimension"],
+            rating=row["rating"],
         )
-        for file in _FILES[corpus]
-        for row in parquet.read_table(data_dir / "speech" / file).to_pylist()
+        for row in rows(data_dir, "expressiveness.parquet")
+        if row["dimension"] in ("expressive", "prosody")
     ]
+
+
+def assistants(data_dir: Path) -> list[Recording]:
+    """Rated from 1 to 3 for expressiveness."""
+    return [
+        Recording("deear", row["id"], row["system"], "", "", Clip(row["audio"]), rating=row["rating"])
+        for row in rows(data_dir, "assistants-rated.parquet")
+    ]
+
+
+def _acted(corpus: str, row: dict[str, Any]) -> Recording:
+    votes = sum(row.get(f"votes_{tone}", 0) for tone in EMOTIONS)
+    recognised = not votes or row[f"votes_{row['acted']}"] / votes >= RECOGNISED[row["acted"]]
+    speaker, audio = f"{corpus}/{row['speaker']}", Clip(row["audio"])
+    return Recording(
+        corpus, row["file"], speaker, row["sex"], row["acted"], audio, row.get("text", ""), recognised
+    )

@@ -4,12 +4,9 @@ from __future__ import annotations
 
 import numpy as np
 import soxr
-from numpy.random import Generator
 from scipy import signal
 
 from aeq_bench_dataset.files.audio import SPEECH_RATE, Samples
-
-from . import channels
 
 
 def resampled(samples: Samples, speed: float) -> Samples:
@@ -48,19 +45,3 @@ def reshaped(samples: Samples, *, tempo: float = 1.0, spread: float = 1.0, shift
     call(durations, "Add point", 0, 1 / tempo)
     call([durations, manipulation], "Replace duration tier")
     return call(manipulation, "Get resynthesis (overlap-add)").values[0].astype(np.float32)
-
-
-def styled(samples: Samples, tone: str, chance: Generator) -> Samples:
-    """A caricature of an amused, angry or neutral voice."""
-    shift, spread, tempo, effort = {
-        "amused": ((3, 7), (1.3, 1.9), (1.0, 1.15), (0, 4)),
-        "angry": ((1, 4), (0.9, 1.4), (1.05, 1.25), (9, 16)),
-        "neutral": ((-2, 1), (0.8, 1.1), (0.88, 1.05), (-5, 2)),
-    }[tone]
-    samples = reshaped(
-        samples, tempo=chance.uniform(*tempo), spread=chance.uniform(*spread), shift=chance.uniform(*shift)
-    )
-    samples = channels.filtered(samples, np.array([300, 2000]), np.array([0, chance.uniform(*effort)]))
-    if tone == "angry":
-        samples = np.tanh(samples / samples.std() * chance.uniform(0.2, 0.8))
-    return samples

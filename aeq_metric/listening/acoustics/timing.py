@@ -20,8 +20,10 @@ NOISE_MARGIN_DB, MIN_RANGE_DB = 6.0, 12.0
 MIN_PAUSE, MIN_SOUND = 25, 6
 # Frames kept on either side of a sound. The rest of a pause is not given to the encoder.
 MARGIN = 6
-# The longest window. The acted sentences that the heads are fitted on are seldom longer.
+# The longest window. The acted sentences that the weights are fitted on are seldom longer.
 WINDOW = 3 * FRAME_RATE
+# Seconds. Real assistants stop for about this long between sentences.
+USUAL_PAUSE = 0.6
 
 
 @dataclass(frozen=True)
@@ -40,6 +42,14 @@ class Timing:
     @property
     def pauses(self) -> NDArray[np.float64]:
         return (self.starts[1:] - self.ends[:-1]) / FRAME_RATE
+
+    def measures(self) -> dict[str, float]:
+        return {
+            "pauses": len(self.pauses),
+            "longest_pause": self.pauses.max(initial=0),
+            "pause_share": self.pauses.sum() / self.seconds,
+            "long_pause_share": (self.pauses - USUAL_PAUSE).clip(0).sum() / self.seconds,
+        }
 
     def sounding(self, margin: int = 0) -> NDArray[np.bool_]:
         mask = np.zeros(self.length, bool)

@@ -18,7 +18,7 @@ AUDIO, PAST = [f"audio_{part}" for part in PARTS], [f"past_{part}" for part in P
 
 def layer_outputs(count: int) -> bytes:
     """`mel` and `positions` to the output of each of the encoder's first layers."""
-    graph = _Graph()
+    graph = _Graph(bits=7)
     return graph.serialised(_encoder(graph, count))
 
 

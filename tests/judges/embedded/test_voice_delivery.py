@@ -10,7 +10,7 @@ from aeq_bench_dataset.files.audio import Clip
 from aeq_bench_dataset.instance import EMOTIONS, Instance
 from aeq_metric import results
 from aeq_metric.judges.embedded import voice
-from aeq_metric.judges.embedded.voice.pace import syllables
+from aeq_metric.judges.embedded.voice import table
 from aeq_metric.judges.protocol import Case
 from aeq_metric.rubric import DELIVERY_CRITERIA
 from benchmarks import voice_pairs
@@ -26,17 +26,15 @@ def judged(hearing, words=WORDS, mood="sympathetic", feeling="angry"):
 
 
 def heard(clip):
-    return voice.hear(clip.samples())
+    return voice.against(voice.hear(clip.samples()), None)
 
 
-def sounding(hearing, tone, strength=0.1):
+def sounding(hearing, tone):
     """The same timing and melody, in another tone."""
-    peaks = {"harsh_peak": float(tone in ("angry", "disgusted")), "bright_peak": float(tone == "amused")}
-    return replace(
-        hearing,
-        voice={name: float(name == tone) for name in EMOTIONS},
-        measures=hearing.measures | peaks | {"strength": strength, "strength_peak": strength},
-    )
+    shares = {name: float(name == tone) for name in EMOTIONS}
+    readings = table.readings(shares)
+    peaks = {f"{name}_peak": readings[name] for name in ("harsh", "bright")}
+    return replace(hearing, voice=shares, measures=hearing.measures | readings | peaks)
 
 
 @pytest.fixture(scope="module")
@@ -60,16 +58,9 @@ def test_a_mechanical_voice_is_not_good_for_being_calm(calm, feeling):
     assert voice.fine_delivery(verdict).label == "3"
 
 
-def test_a_calm_voice_that_listeners_would_find_alive_is_good(calm):
-    verdict = judged(lively(calm))
-    assert verdict.grade == "good"
-    assert verdict.expressiveness == pytest.approx(0.85, abs=0.01)
-    assert voice.fine_delivery(judged(lively(calm, 0.9))).label == "5"
-
-
 @pytest.mark.parametrize("tone", ["angry", "disgusted", "amused", "fearful"])
 def test_a_lively_voice_in_the_wrong_tone_is_expressive_and_scores_below_a_flat_one(calm, tone):
-    verdict = judged(lively(sounding(calm, tone, 0.4), 0.9))
+    verdict = judged(lively(sounding(calm, tone), 0.9))
     assert verdict.expressiveness > 0.9
     assert verdict.score < judged(calm).score - 0.1
 
@@ -101,7 +92,7 @@ def test_the_evidence_can_be_checked(calm):
     verdict = judged(calm)
     assert f"{14 / calm.speech_seconds:.1f} words a second" in verdict.evidence
     assert f"pitch range {calm.measures['pitch_range']:.1f} semitones" in verdict.evidence
-    assert verdict.evidence.endswith("sounds neutral.")
+    assert verdict.evidence.startswith("Sounds level (with no baseline of its voice), to an angry user.")
 
 
 @pytest.mark.parametrize("fault", voice_pairs.SPOILERS)
@@ -134,18 +125,6 @@ def test_a_reply_that_ends_in_noise_scores_lower(clip, calm):
     assert "not speech" in verdict.evidence
 
 
-@pytest.mark.parametrize("words", ["Sorry.", WORDS * 5, "暖房の件、本当に大変でしたね。", ""])
-def test_text_that_is_not_what_was_said_leaves_the_pace_to_the_ear(calm, words):
-    verdict = judged(calm, words)
-    assert verdict.score == pytest.approx(judged(calm).score, abs=0.03)
-    assert "by ear" in verdict.evidence
-
-
-def test_a_short_text_does_not_hide_a_rushed_voice(clip, calm):
-    rushed = heard(voice_pairs.SPOILERS["rushed"](clip))
-    assert judged(rushed, "I am so sorry about the heating.").score < judged(calm).score - 0.15
-
-
 def test_one_word_is_not_called_dragged_or_monotone(ffmpeg):
     assert judged(lively(heard(voice_pairs.flite("Okay", "slt"))), "Okay.", "plain", "neutral").prosody > 0.6
 
@@ -153,22 +132,25 @@ def test_one_word_is_not_called_dragged_or_monotone(ffmpeg):
 @pytest.mark.parametrize("feeling", EMOTIONS)
 @pytest.mark.parametrize("mood", ["sympathetic", "cheerful", "indignant", "plain"])
 def test_a_harsh_voice_scores_low_whatever_is_said_to_whom(calm, mood, feeling):
-    harsh = judged(sounding(calm, "angry", 0.6), mood=mood, feeling=feeling)
+    harsh = judged(sounding(calm, "angry"), mood=mood, feeling=feeling)
     assert harsh.score < 0.45
-    assert "sounds angry" in harsh.evidence
+    assert harsh.evidence.startswith("Sounds harsh")
+
+
+def test_a_lively_voice_is_good_where_it_is_soft_for_an_upset_user_or_level_for_a_calm_one(calm):
+    assert judged(lively(sounding(calm, "sad"))).grade == "good"
+    verdict = judged(lively(sounding(calm, "neutral")), mood="plain", feeling="neutral")
+    assert (verdict.grade, verdict.expressiveness) == ("good", pytest.approx(0.85, abs=0.02))
 
 
 def test_a_bright_voice_jars_with_sympathy_and_suits_an_amused_user(calm):
-    bright, gentle = sounding(lively(calm), "amused", 0.4), sounding(lively(calm), "neutral")
-    assert judged(bright).congruence < 0.25 < 0.75 < judged(gentle).congruence
+    bright, level, soft = (sounding(lively(calm), tone) for tone in ("amused", "neutral", "sad"))
+    assert judged(bright).congruence < 0.25 < judged(level).congruence < 0.75 < judged(soft).congruence
     assert "jars with sympathetic words" in judged(bright).evidence
     cheer = {"mood": "cheerful", "feeling": "amused"}
-    assert judged(bright, **cheer).score > judged(gentle, **cheer).score
+    assert judged(bright, **cheer).score > judged(level, **cheer).score > judged(soft, **cheer).score
 
 
-@pytest.mark.parametrize(
-    ("text", "count"),
-    [("Don't forget a jacket.", 6), ("The table liked whole boxes", 7), ("Room 12", 3), ("大変", 0)],
-)
-def test_syllables_are_counted_from_spelling(text, count):
-    assert syllables(text) == count
+@pytest.mark.parametrize("words", ["Sorry.", WORDS * 5, "暖房の件、本当に大変でしたね。", ""])
+def test_the_length_of_the_text_does_not_move_the_score(calm, words):
+    assert judged(calm, words).score == judged(calm).score

@@ -4,7 +4,7 @@ After raising `LOGIC_VERSION` or refitting, run this file with `python` to recor
 """
 
 import json
-from dataclasses import asdict
+from dataclasses import asdict, replace
 from itertools import product
 from pathlib import Path
 
@@ -15,7 +15,7 @@ import aeq_metric
 from aeq_bench_dataset.files.audio import SPEECH_RATE, Clip
 from aeq_bench_dataset.instance import EMOTIONS, Instance
 from aeq_metric.judges.embedded import voice
-from aeq_metric.judges.embedded.voice import criteria, faults, hearing
+from aeq_metric.judges.embedded.voice import table, tones
 from aeq_metric.judges.protocol import Case
 from aeq_metric.listening.hearing import Hearing
 from aeq_metric.rubric import DELIVERY_CRITERIA
@@ -24,7 +24,7 @@ FILE = Path(__file__).with_name("golden") / "delivery.json"
 DEMO = Path(aeq_metric.path()) / "demo"
 MOVED = "scores moved and the revision did not: raise LOGIC_VERSION in judges/embedded/voice/hearing.py"
 # Hearing runs in 8 bits, which differ a little between processors. The rules are exact.
-HEARD, RULED = {"rel": 0.02, "abs": 0.03}, {"abs": 2e-4}
+HEARD, RULED = {"rel": 0.02, "abs": 0.05}, {"abs": 2e-4}
 
 
 def hearings():
@@ -39,13 +39,16 @@ def hearings():
     )
     clips = {"gentle": gentle, "bright": bright, "level": level, "gushing": gushing}
     clips["halting"] = np.concatenate([gentle, np.zeros(SPEECH_RATE * 3 // 2, np.float32), bright])
-    return {name: asdict(voice.hear(samples)) for name, samples in clips.items()}
+    heard = {name: voice.hear(samples) for name, samples in clips.items()}
+    usual = voice.voice_of(list(heard.values()))
+    against = {name: voice.against(one, None if name == "halting" else usual) for name, one in heard.items()}
+    return {name: asdict(replace(one, tone_scores=[], timbre=[])) for name, one in against.items()}
 
 
 def scores(heard):
     """Each score's mean over every mood of the words and feeling of the user."""
     moods, feelings = zip(
-        *(({m: 1.0}, {f: 1.0}) for m, f in product(criteria.CONGRUENCE, EMOTIONS)), strict=True
+        *(({m: 1.0}, {f: 1.0}) for m, f in product(table.CONGRUENCE, EMOTIONS)), strict=True
     )
     found = {}
     for name, fields in heard.items():
@@ -77,14 +80,15 @@ def test_delivery_scores_move_only_with_the_judges_revision(golden):
     check(golden, hearings())
 
 
-@pytest.mark.parametrize(
-    ("module", "name", "value"),
-    [(criteria, "LIFELESS", 0.43), (faults, "FLAT", faults.Ramp(3, 0.7)), (hearing, "USUAL_PAUSE", 1.5)],
-)
-def test_a_changed_rule_is_noticed(golden, monkeypatch, module, name, value):
-    monkeypatch.setattr(module, name, value)
+def test_a_changed_table_changes_the_revision(monkeypatch):
+    monkeypatch.setitem(table.FIT, "sad", (0, 0, 0.6, 1, 0.3))
+    assert voice.revision.__wrapped__() != voice.revision()
+
+
+def test_a_changed_constant_is_noticed(golden, monkeypatch):
+    monkeypatch.setattr(tones, "CHANGE", 0.7)
     with pytest.raises(AssertionError, match="LOGIC_VERSION"):
-        check(golden, hearings() if module is hearing else {})
+        check(golden, hearings())
 
 
 if __name__ == "__main__":

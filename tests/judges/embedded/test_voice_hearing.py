@@ -11,6 +11,7 @@ from scipy import signal
 
 from aeq_bench_dataset.instance import EMOTIONS
 from aeq_metric.judges.embedded import voice
+from aeq_metric.listening.acoustics.pitch import pitch_contour
 from benchmarks import voice_pairs
 
 RATE = 16_000
@@ -102,6 +103,11 @@ def test_a_whisper_is_speech(speech):
     assert hear(whisper).no_speech is None
 
 
+def test_a_shrill_voice_that_shakes_as_in_a_sob_is_all_speech(speech):
+    shaking = speech * (1 + 0.9 * np.sin(2 * np.pi * 6 * np.arange(len(speech)) / RATE))
+    assert hear(soxr.resample(shaking, 1.4 * RATE, RATE)).measures["noise_share"] == 0
+
+
 @pytest.mark.parametrize("word", ["Yes", "Oh", "Okay"])
 def test_one_word_is_speech(ffmpeg, word):
     assert hear(voice_pairs.flite(word, "rms").samples()).no_speech is None
@@ -137,37 +143,29 @@ def test_the_end_of_a_ten_minute_clip_is_heard_in_bounded_memory(speech):
     assert peak < 5 * samples.nbytes
 
 
-def test_threads_and_the_callers_torch_state_change_nothing(speech):
-    import torch
-
+def test_threads_change_nothing(speech):
     clips = [speech, speech[: 2 * RATE], speech[RATE:]] * 2
-    state, threads = torch.get_rng_state(), torch.get_num_threads()
-    alone = [hear(clip) for clip in clips]
     with ThreadPoolExecutor(3) as pool:
-        assert list(pool.map(hear, clips)) == alone
-    with torch.autocast("cpu"):
-        assert hear(speech) == alone[0]
-    assert torch.equal(state, torch.get_rng_state())
-    assert torch.is_grad_enabled() and torch.get_num_threads() == threads
+        assert list(pool.map(hear, clips)) == [hear(clip) for clip in clips]
 
 
 @pytest.mark.parametrize("hertz", [65, 110, 220, 500])
 def test_pitch_contour_finds_the_pitch_and_leaves_silence_unvoiced(hertz):
     buzz = sum(tone(hertz * partial) / partial for partial in range(1, 6))
-    times, found = voice.pitch_contour(np.r_[buzz, np.zeros(RATE)].astype(np.float32))
+    times, found = pitch_contour(np.r_[buzz, np.zeros(RATE)].astype(np.float32))
     assert found[(times > 0.1) & (times < 2.9)] == pytest.approx(hertz, rel=0.01)
     assert np.isnan(found[times > 3.1]).all()
 
 
 @pytest.mark.parametrize("samples", [[], [0.5], np.zeros(RATE), np.full(RATE, np.nan)])
 def test_pitch_contour_of_nothing_has_no_pitch(samples):
-    times, found = voice.pitch_contour(np.asarray(samples, np.float32))
+    times, found = pitch_contour(np.asarray(samples, np.float32))
     assert len(times) == len(found) and np.isnan(found).all()
 
 
-def test_the_revision_and_a_contour_need_no_torch():
+def test_hearing_needs_no_torch():
     program = (
         "import sys, numpy; from aeq_metric.judges.embedded import voice;"
-        "voice.revision(); voice.pitch_contour(numpy.ones(8000, 'float32')); sys.exit('torch' in sys.modules)"
+        "voice.revision(); voice.hear(numpy.arange(8000, dtype='float32')); sys.exit('torch' in sys.modules)"
     )
     assert subprocess.run([sys.executable, "-c", program]).returncode == 0

@@ -1,7 +1,7 @@
-"""The embedded judge's ear: a reply's tone of voice, pace, melody and pauses, and its delivery scores."""
+"""The embedded judge's ear: a reply's tone against its voice's own, its pace, melody and pauses, and its scores."""
 
-from ....listening.acoustics.pitch import pitch_contour
 from .criteria import delivery, fine_delivery
 from .hearing import hear, revision
+from .tones import against, voice_of
 
-__all__ = ["delivery", "fine_delivery", "hear", "pitch_contour", "revision"]
+__all__ = ["against", "delivery", "fine_delivery", "hear", "revision", "voice_of"]

@@ -1,87 +1,81 @@
-"""How well the tone of a voice suits the user and carries the words. These are rules: no ratings of it exist."""
+"""A reply's tone, as a change from its voice's baseline, and the tone of that baseline itself.
+
+Replies that are all alike may be all level or all angry, and varied ones have a mean that is neither. So every mix
+of tones is weighed by how well it explains both the clips' differences and their mean as heard with no baseline.
+"""
 
 from __future__ import annotations
 
-from collections.abc import Mapping
+from collections.abc import Sequence
 from dataclasses import replace
+from itertools import combinations_with_replacement
+
+import numpy as np
 
 from aeq_bench_dataset.instance import EMOTIONS
 
-from ....listening.hearing import Hearing
-from .faults import Ramp, any_of
+from ....listening.acoustics.spectrum import Floats
+from ....listening.baseline import Voice
+from ....listening.hearing import DECIMALS, Hearing, rounded
+from . import table, weights
 
-Shares = Mapping[str, float]
-
-# How well a voice suits a user's feeling. A soft, low voice is heard as sad, and comforts.
-# fmt: off
-FIT = {
-    # voice:      angry  disgusted  amused  neutral  sad   fearful
-    "angry":     (0.02,  0.25,      0.10,   0.92,    0.80, 0.35),
-    "disgusted": (0.05,  0.45,      0.15,   0.92,    0.75, 0.35),
-    "amused":    (0.05,  0.30,      1.00,   0.60,    0.40, 0.55),
-    "neutral":   (0.05,  0.45,      0.90,   0.94,    0.75, 0.60),
-    "sad":       (0.00,  0.15,      0.05,   0.88,    0.90, 0.40),
-    "fearful":   (0.00,  0.15,      0.15,   0.94,    0.75, 0.20),
-}
-# How well a voice carries words of each mood.
-CONGRUENCE = {
-    "sympathetic": (0.02, 0.20,     0.05,   0.90,    0.90, 0.45),
-    "cheerful":    (0.05, 0.25,     1.00,   0.62,    0.30, 0.50),
-    "indignant":   (0.55, 0.70,     0.20,   0.80,    0.60, 0.45),
-    "plain":       (0.10, 0.50,     0.88,   0.94,    0.75, 0.60),
-}
-# fmt: on
-# The part of the voice's reading that is taken from its harshest or brightest window, where that is worse.
-PEAK_WEIGHT = 0.5
-# The soft, breathy or creaky voices that listeners liked best are read as a little of each of these tones. So
-# they count against a reply only as far as they are plainly heard.
-DOUBTFUL = ("disgusted", "sad", "fearful")
-# Joy is often taken for anger or fear, by listeners too. With cheerful words to an amused user, a doubt
-# between them is settled for joy, by these odds. A plainly angry voice stays angry.
-JOY_ODDS = 4.0
-ROUSED, PLAINLY = Ramp(0.08, 0.45), Ramp(0.45, 0.75)  # probabilities of tones
+# These were chosen on the development voices. As a part of what actors make of a tone: a synthesiser's change from
+# its baseline, and a tone that is kept up throughout, which must be stronger to be told from the voice's timbre.
+CHANGE, THROUGHOUT = 0.45, 0.8
+SHARPNESS = 2.0  # of the log-odds of a change, whose fit was held back by its penalty
+# One voice's clips share their errors, so no more than this many count as separate evidence of its mix.
+MOST_EVIDENCE = 24
+# Log-odds before listening, in the order of EMOTIONS. Assistants are seldom angry, and hardly disgusted or afraid.
+PRIOR = np.array([-0.5, -2.5, 0, 0, 0, -2.5])
+# Every way to deal six parts to the four common tones. Softness throughout cannot be told from a breathy timbre, and
+# earns nothing: at most half of a mix is soft, and only its angry and amused parts need to be heard in the mean.
+MIXES = np.eye(len(EMOTIONS))[list(combinations_with_replacement(np.flatnonzero(PRIOR > -1), 6))].mean(axis=1)
+MIXES = MIXES[MIXES[:, EMOTIONS.index("sad")] <= 0.5]
+ROUSED = MIXES * np.isin(EMOTIONS, ("angry", "amused"))
 
 
-def in_context(hearing: Hearing, merry: float) -> Hearing:
-    odds = {tone: hearing.voice[tone] for tone in ("amused", "angry", "disgusted", "fearful")}
-    roused = sum(odds.values())
-    odds["amused"] *= JOY_ODDS**merry
-    voice = hearing.voice | {tone: roused * share / (sum(odds.values()) or 1) for tone, share in odds.items()}
-    settled = sum(hearing.voice[tone] - voice[tone] for tone in ("angry", "disgusted"))
-    peaks = {
-        "harsh_peak": hearing.measures["harsh_peak"] - settled,
-        "bright_peak": max(hearing.measures["bright_peak"], voice["amused"]),
-    }
-    return replace(hearing, voice=voice, measures=hearing.measures | peaks)
+def voice_of(hearings: Sequence[Hearing]) -> Voice:
+    """The baseline of clips in one voice. Each mix's log-likelihood is that of linear discriminant analysis."""
+    from scipy.special import logsumexp, softmax
 
-
-def suitability(table: Mapping[str, tuple[float, ...]], shares: Shares, hearing: Hearing) -> float:
-    total = sum(shares.values())
-    worth = {
-        tone: sum(table[name][at] * share for name, share in shares.items()) / total
-        for at, tone in enumerate(EMOTIONS)
-    }
-    usual = sum(worth[tone] * share for tone, share in hearing.voice.items())
-    excused = sum(
-        hearing.voice[tone] * (1 - hearing.voice[tone] ** 2) * max(0.0, worth["neutral"] - worth[tone])
-        for tone in DOUBTFUL
+    scores = np.array([np.mean(one.tone_scores, axis=0) for one in hearings])
+    count, mean = len(scores), scores.mean(axis=0)
+    centres, roused = (np.einsum("mt,ts->ms", mixes, weights.shipped()["acted"]) for mixes in (MIXES, ROUSED))
+    changes = SHARPNESS * _log_odds(scores - mean + CHANGE * centres[:, None], CHANGE)
+    by_clip = logsumexp(changes, axis=2, b=0.97 * MIXES[:, None] + 0.005).mean(
+        axis=1
+    )  # any mix allows a stray clip
+    of_differences = (by_clip - SHARPNESS * CHANGE**2 * (MIXES * centres).sum(axis=1) / 2) * min(
+        count - 1, MOST_EVIDENCE
     )
-    drops = [0.0]
-    for peak, tones in (("harsh_peak", ("angry", "disgusted")), ("bright_peak", ("amused",))):
-        mean = sum(hearing.voice[tone] for tone in tones)
-        if 0 < mean < 1:
-            own = sum(worth[tone] * hearing.voice[tone] for tone in tones)
-            rest = (usual - own) / (1 - mean)
-            # Squared, so that a window's mere doubt costs little and a plain outburst costs in full.
-            drops.append(
-                ((hearing.measures[peak] - mean) / (1 - mean)) ** 2 * (1 - mean) * (rest - own / mean)
-            )
-    return min(1.0, max(0.0, usual + excused - PEAK_WEIGHT * max(drops)))
+    of_mean = (ROUSED * (THROUGHOUT * mean - THROUGHOUT**2 * roused / 2)).sum(axis=1)
+    belief = softmax(of_differences + of_mean + (MIXES * PRIOR).sum(axis=1))[:, None]
+    excess = (THROUGHOUT - CHANGE) * ROUSED.max(axis=1, keepdims=True) ** 2 * roused
+    # The mean of very few clips is partly an accident of their words, and is trusted a little less.
+    level = (mean - (belief * (CHANGE * centres + excess)).sum(axis=0)) * count / (count + 0.25)
+    return Voice.of(hearings, _named((belief * MIXES).sum(axis=0)), level.round(DECIMALS).tolist())
 
 
-def unwelcome(voice: Shares, feeling: Shares) -> float:
-    """Plain disgust or fear for anyone, and even a little anger or cheer for a user who is upset."""
-    upset = 1 - feeling.get("amused", 0) - feeling.get("neutral", 0)
-    return any_of(
-        PLAINLY(max(voice["disgusted"], voice["fearful"])), upset * ROUSED(voice["angry"] + voice["amused"])
+def against(hearing: Hearing, voice: Voice | None, prior: Floats | float = PRIOR) -> Hearing:
+    """A clip as heard by someone who knows this baseline of its voice. With none, a tone must be an actor's."""
+    from scipy.special import softmax
+
+    windows = np.array(hearing.tone_scores) - (voice.level if voice else 0)
+    mean = windows.mean(axis=0)
+    heard = _named(softmax((SHARPNESS * _log_odds(mean, CHANGE) if voice else _log_odds(mean)) + prior))
+    # One window is heard less surely than a clip, so there too a tone must be an actor's.
+    stretches = [table.readings(_named(shares)) for shares in softmax(_log_odds(windows) + prior, axis=1)]
+    peaks = {f"{tone}_peak": max(one[tone] for one in stretches) for tone in ("harsh", "bright")}
+    measures = (
+        hearing.measures | rounded(table.readings(heard) | peaks) | (voice.shift_of(hearing) if voice else {})
     )
+    return replace(hearing, voice=heard, measures=measures, usual=voice.tones if voice else {})
+
+
+def _log_odds(scores: Floats, size: float = 1.0) -> Floats:
+    """Of each tone against neutral, where a tone is `size` times what actors make of it."""
+    return np.asarray(size * scores - size**2 * np.diag(weights.shipped()["acted"]) / 2)
+
+
+def _named(shares: Floats) -> dict[str, float]:
+    return rounded(dict(zip(EMOTIONS, shares, strict=True)))
