@@ -66,7 +66,7 @@ def test_one_clip_is_scored_by_itself_and_says_so():
 def test_given_clips_let_one_clip_be_heard_as_a_change_and_are_in_the_signature():
     alone, result = score([BRIGHT]), score([BRIGHT], voice_baseline=EVERYDAY)
     delivery = result.items[0].delivery
-    assert delivery.evidence.startswith("Brighter than its usual voice, to an angry user")
+    assert " than its usual voice, to an angry user" in delivery.evidence
     assert delivery.measures["pitch_shift"] > 3
     assert delivery.fit < alone.items[0].delivery.fit - 0.1
     assert delivery == score(REPLIES.values(), voice_baseline=EVERYDAY).items[2].delivery

@@ -24,14 +24,11 @@ def main() -> None:
     )
     options = parser.parse_args()
     data, work = options.data_dir, options.work_dir
-    recorded, assistants = [*corpora.fitted_actors(data), *corpora.rated(data)], corpora.assistants(data)
+    recorded = [*corpora.fitted_actors(data), *corpora.rated(data)]
     encoded = examples.encoded([*synthetic.recordings(work / "piper"), *recorded], work / "examples")
     for path, maps in (
         (weights.OPEN, fit_tones.fit(encoded) | fit_manner.fit(encoded)),
-        (
-            weights.RATED,
-            fit_ratings.fit(encoded, examples.encoded(assistants, work / "assistants", ["plain"])),
-        ),
+        (weights.RATED, fit_ratings.fit(encoded)),
     ):
         save_file({name: np.ascontiguousarray(one, np.float32) for name, one in maps.items()}, path)
         print(f"wrote {path}")

@@ -29,7 +29,7 @@ class Recording:
     audio: Clip = field(repr=False)
     text: str = ""
     recognised: bool = True
-    question: str = ""  # what listeners rated
+    question: str = ""  # what listeners rated from 1 to 5
     rating: float | None = None
 
 
@@ -72,14 +72,6 @@ def rated(data_dir: Path) -> list[Recording]:
         )
         for row in rows(data_dir, "expressiveness.parquet")
         if row["dimension"] in ("expressive", "prosody")
-    ]
-
-
-def assistants(data_dir: Path) -> list[Recording]:
-    """Rated from 1 to 3 for expressiveness."""
-    return [
-        Recording("deear", row["id"], row["system"], "", "", Clip(row["audio"]), rating=row["rating"])
-        for row in rows(data_dir, "assistants-rated.parquet")
     ]
 
 

@@ -91,14 +91,12 @@ KINDS: dict[str, tuple[Callable[[Samples, Recording, Generator], Made], tuple[fl
 }
 
 
-def encoded(
-    recordings: Sequence[Recording], folder: Path, kinds: Sequence[str] = tuple(KINDS)
-) -> pd.DataFrame:
+def encoded(recordings: Sequence[Recording], folder: Path) -> pd.DataFrame:
     """A row for each example. `windows` holds its windows' features."""
     folder.mkdir(parents=True, exist_ok=True)
-    for kind in kinds:
+    for kind, (_, copies) in KINDS.items():
         if not (path := folder / f"{kind}.pickle").exists():
-            chance, copies = random.Random(kind), KINDS[kind][1]
+            chance = random.Random(kind)
             made = (
                 _example(one, kind, copy)
                 for one in recordings
@@ -107,7 +105,7 @@ def encoded(
             pd.DataFrame(filter(None, made)).to_pickle(path.with_suffix(".part"))
             path.with_suffix(".part").rename(path)
             print(f"encoded the {kind} examples", flush=True)
-    return pd.concat([pd.read_pickle(folder / f"{kind}.pickle") for kind in kinds], ignore_index=True)
+    return pd.concat([pd.read_pickle(folder / f"{kind}.pickle") for kind in KINDS], ignore_index=True)
 
 
 def syllables(text: str) -> int:

@@ -12,11 +12,8 @@ PENALTY, CHANNELS, SEXES = 3.0, 3.0, 3.0
 QUESTIONS, OWN = {"liveliness": "expressive", "naturalness": "prosody"}, 2
 
 
-def fit(examples: pd.DataFrame, assistants: pd.DataFrame) -> dict[str, Array]:
-    """Each gives a logit of the mark, whose lowest is 0 and whose highest is 1.
-
-    The rated assistants set only that scale, which changes no order, so they can still test the order.
-    """
+def fit(examples: pd.DataFrame) -> dict[str, Array]:
+    """Each gives a logit of the mark, whose lowest is 0 and whose highest is 1."""
     space = Space(examples, MEANS, SPREADS)
     rated = examples[examples.corpus == "deear"]
     actors = examples[(examples.kind == "plain") & (examples.corpus == "crema-d")]
@@ -29,9 +26,8 @@ def fit(examples: pd.DataFrame, assistants: pd.DataFrame) -> dict[str, Array]:
     found = {}
     for name, question in QUESTIONS.items():
         rows = pd.concat([rated, *[rated[rated.question == question]] * (OWN - 1)])
-        marks = rows.groupby("question").rating.transform(lambda own: (own - own.mean()) / own.std())
+        marks = rows.groupby("question").rating.transform(lambda of: (of - of.mean()) / of.std())
         weights, constant = ridge(space.values[rows.index], marks.to_numpy(np.float32), penalty)
-        found[name] = recalibrated(
-            assistants, space.mapped(weights, constant), (assistants.rating.to_numpy() - 1) / 2
-        )
+        own = rated[rated.question == question]
+        found[name] = recalibrated(own, space.mapped(weights, constant), (own.rating.to_numpy() - 1) / 4)
     return found
