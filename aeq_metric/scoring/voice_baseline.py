@@ -10,14 +10,13 @@ from pathlib import Path
 from typing import Any
 
 from aeq_bench_dataset.errors import InputError, listing
-from aeq_bench_dataset.files import archives
 from aeq_bench_dataset.files.audio import Clip, faults_of
 
 from ..judges.embedded import voice
 from ..listening import listen
 from ..listening.baseline import FEWEST_REPLIES, Baseline, baseline_of
 from ..listening.words import Said
-from ..replies.reading import AUDIO_SUFFIXES
+from ..replies.folders import recordings_in
 from ..results.summary import Summary
 from ..runtime.cache import Cache
 from ..runtime.english import counted
@@ -86,12 +85,7 @@ def _clips_in(given: Any) -> list[Clip]:
         return [Clip.of(given)]
     if not (path := Path(given).expanduser()).exists():
         raise InputError(f"{path} does not exist")
-    files = (
-        [f for f in archives.files_in(path) if f.suffix.lower() in AUDIO_SUFFIXES]
-        if path.is_dir()
-        else [path]
-    )
-    return list(map(Clip.of, files))
+    return list(map(Clip.of, recordings_in(path) if path.is_dir() else [path]))
 
 
 @lru_cache(maxsize=4)

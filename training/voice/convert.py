@@ -13,20 +13,6 @@ import pandas as pd
 Rows = Iterator[dict[str, Any]]
 
 CREMA_TONES = {"A": "angry", "D": "disgusted", "F": "fearful", "H": "amused", "N": "neutral", "S": "sad"}
-CREMA_SENTENCES = {
-    "DFA": "Don't forget a jacket.",
-    "IEO": "It's eleven o'clock.",
-    "IOM": "I'm on my way to the meeting.",
-    "ITH": "I think I have a doctor's appointment.",
-    "ITS": "I think I've seen this before.",
-    "IWL": "I would like a new alarm clock.",
-    "IWW": "I wonder what this is about.",
-    "MTI": "Maybe tomorrow it will be cold.",
-    "TAI": "The airplane is almost full.",
-    "TIE": "That is exactly what happened.",
-    "TSI": "The surface is slick.",
-    "WSI": "We'll stop in a couple of minutes.",
-}
 # By the first letter of the German word.
 BERLIN_TONES = {
     "W": "angry",
@@ -44,8 +30,9 @@ def crema(folder: Path) -> Rows:
     """Without the clips of the `crema` set, whose tones the judge is asked about."""
     sexes = pd.read_csv(folder / "VideoDemographics.csv", index_col="ActorID").Sex.str.lower()
     votes = pd.read_csv(folder / "processedResults" / "tabulatedVotes.csv", index_col=0)
-    selection = Path(__file__).parents[2] / "aeq_bench_dataset" / "crema" / "selection.csv"
-    in_crema = set(pd.read_csv(selection).file)
+    selection = pd.read_csv(Path(__file__).parents[2] / "aeq_bench_dataset" / "crema" / "selection.csv")
+    in_crema = set(selection.file)
+    sentences = {row.file.split("_")[1]: row.text for row in selection.itertuples()}
     # A row's number starts with 1 where its listeners had the voice alone.
     for _, row in votes[votes.index < 200_000].iterrows():
         (speaker, sentence, tone, _), file = row.fileName.split("_"), f"{row.fileName}.wav"
@@ -53,7 +40,7 @@ def crema(folder: Path) -> Rows:
             yield {
                 **_clip(folder / "AudioWAV" / file, int(speaker), sexes[int(speaker)], CREMA_TONES[tone[0]]),
                 **{f"votes_{name}": row[letter] for letter, name in CREMA_TONES.items()},
-                "text": CREMA_SENTENCES[sentence],
+                "text": sentences[sentence],
             }
 
 
