@@ -153,6 +153,7 @@ def instance_of(values: Mapping[str, Any], folder: Path) -> Instance:
     if share is not None and not 0 <= share <= 1:
         raise InputError(f"the listener_share is {share:g}, not a share from 0 to 1")
     context, history = _before(values, folder)
+    plain: dict[str, Any] = {name: as_text(values.get(name), name) for name in _PLAIN_TEXT}
     return Instance(
         id=id_,
         group=as_text(values.get("group"), "group") or id_,
@@ -164,7 +165,7 @@ def instance_of(values: Mapping[str, Any], folder: Path) -> Instance:
         history=history,
         extra=values["extra"],
         rejected=_rejected(values.get("rejected")),
-        **{name: as_text(values.get(name), name) for name in _PLAIN_TEXT},
+        **plain,
     ).with_rules(rules.rules_in_row(values))
 
 

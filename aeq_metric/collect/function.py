@@ -70,13 +70,18 @@ class FunctionSystem:
                 reply, latency = awaited(_taken_async(given, watch), self._timeout)
             else:
                 reply, latency = _taken(given, watch)
-        except TimedOut:
-            return Failure(f"it gave no whole reply within --timeout {self._timeout:g}")
-        except InputError as error:
-            return Failure(f"the function's answer cannot be used: {error}")
         except Exception as error:  # the user's code may raise anything; the other turns go on
-            return Failure(described(error))
+            return failure_of(error, self._timeout)
         return Answered(reply, Measures(latency, None, self._concurrency))
+
+
+def failure_of(error: Exception, timeout: float) -> Failure:
+    """Of one call to the user's function."""
+    if isinstance(error, TimedOut):
+        return Failure(f"it gave no whole reply within --timeout {timeout:g}")
+    if isinstance(error, InputError):
+        return Failure(f"the function's answer cannot be used: {error}")
+    return Failure(described(error))
 
 
 def _taken(given: Any, watch: Stopwatch) -> tuple[Reply, Latency]:

@@ -171,6 +171,17 @@ def test_a_function_is_given_the_users_own_word_and_contexts_share_a_clip(situat
     assert first.audio == second.audio and second.history[0].audio.seconds
 
 
+def test_a_function_that_fails_is_named_and_nothing_passes_for_done(situations, tmp_path):
+    (tmp_path / "bad_tts.py").write_text("def say(text, tone):\n    return {'angry': 7}[tone]")
+    ran = aeq("voice", situations, "--tts", "python:bad_tts:say", "--tones", "angry,sad", "--out", "calls")
+    assert (
+        ran.status == 1
+        and "audio of type int" in ran.err
+        and "KeyError: 'sad' (bad_tts.py, line 2)" in ran.err
+    )
+    assert not (tmp_path / "calls/metadata.jsonl").exists()
+
+
 def test_piper_speaks_only_in_neutral(situations):
     refused = aeq("voice", situations, "--tts", "piper", "--tones", "angry,neutral", "--out", "calls")
     assert refused.status == 2 and "only in a neutral tone" in refused.err

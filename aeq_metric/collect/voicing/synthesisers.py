@@ -15,8 +15,9 @@ from ...backends.endpoint import OPENAI
 from ...backends.protocol import Connection, Failure, Message, Request
 from ...backends.specs import remote
 from ...backends.speech import SpeechModel
-from ...runtime.concurrency import TimedOut, awaited
-from ...runtime.user_code import described, imported
+from ...runtime.concurrency import awaited
+from ...runtime.user_code import imported
+from ..function import failure_of
 from ..piper import DEFAULT_VOICE, Piper
 from .script import NEUTRAL, Line
 
@@ -91,11 +92,7 @@ def _function(spec: str, connection: Connection) -> Synthesiser:
         try:
             given: Any = function(line.instance.text, line.tone, **options)
             return Clip.of(awaited(given, connection.timeout) if inspect.iscoroutine(given) else given)
-        except TimedOut:
-            return Failure(f"it gave no audio within --timeout {connection.timeout:g}")
-        except InputError as error:
-            return Failure(f"the function's answer cannot be used: {error}")
         except Exception as error:  # the user's code may raise anything; the other lines go on
-            return Failure(described(error))
+            return failure_of(error, connection.timeout)
 
     return Synthesiser({"tts": spec, "voice": connection.voice}, lambda lines: enumerate(map(outcome, lines)))
