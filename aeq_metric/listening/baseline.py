@@ -36,12 +36,6 @@ class Voice:
             len(hearings), tones, round(statistics.median(pitches), 1) if pitches else None, level, timbre
         )
 
-    def shift_of(self, hearing: Hearing) -> dict[str, float]:
-        """`pitch_shift`, in semitones, where both have a pitch."""
-        if not self.pitch_hz or "pitch_hz" not in hearing.measures:
-            return {}
-        return rounded({"pitch_shift": 12 * math.log2(hearing.measures["pitch_hz"] / self.pitch_hz)})
-
 
 @dataclass(frozen=True)
 class Baseline:
@@ -52,6 +46,13 @@ class Baseline:
         """The nearest, unless the clip is in none of them."""
         nearest = min(self.voices, key=lambda voice: math.dist(voice.timbre, hearing.timbre), default=None)
         return nearest if nearest and math.dist(nearest.timbre, hearing.timbre) < ANOTHER_VOICE else None
+
+
+def pitch_shift(hearing: Hearing, voice: Voice | None) -> dict[str, float]:
+    """The measure of that name, in semitones, where the clip and its baseline both have a pitch."""
+    if not (voice and voice.pitch_hz and "pitch_hz" in hearing.measures):
+        return {}
+    return rounded({"pitch_shift": 12 * math.log2(hearing.measures["pitch_hz"] / voice.pitch_hz)})
 
 
 def baseline_of(

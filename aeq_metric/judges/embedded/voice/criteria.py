@@ -32,7 +32,8 @@ def _judged(case: Case, mood: Shares, feeling: Shares) -> Delivery:
     if case.hearing is None or case.hearing.no_speech:
         raise ValueError(f"the reply to {case.instance.id} has no speech whose delivery could be judged")
     measures = case.hearing.measures
-    tones, faults = _tones(measures, feeling.get("amused", 0)), _faults(measures)
+    faults = _faults(measures)
+    tones = _tones(measures, feeling.get("amused", 0), max(faults[name] for name in table.NOT_SOFT))
     suits, carries = _worth(table.FIT, feeling), _worth(table.CONGRUENCE, mood)
     lively = table.LIFELESS + (1 - table.LIFELESS) * measures["liveliness"]
     # A level voice is as engaged as it is lively. A feeling is in proportion as far as it suits the user.
@@ -46,7 +47,7 @@ def _judged(case: Case, mood: Shares, feeling: Shares) -> Delivery:
     return Delivery(fit, congruence, intensity, prosody, said, expressiveness=alive)
 
 
-def _tones(measures: Shares, amused: float) -> dict[str, float]:
+def _tones(measures: Shares, amused: float, spoiled: float) -> dict[str, float]:
     tones = {tone: measures[tone] for tone in table.TONES}
     for tone in ("bright", "harsh"):
         # Squared, so that a window's mere doubt costs little and a plain outburst costs in full.
@@ -54,17 +55,16 @@ def _tones(measures: Shares, amused: float) -> dict[str, float]:
         tones = {name: share * (1 - stretch) + stretch * (name == tone) for name, share in tones.items()}
     roused, joy = tones["harsh"] + tones["bright"], tones["bright"] * table.JOY**amused
     bright = roused * joy / (joy + tones["harsh"] or 1)
+    dull = tones["soft"] * min(1, spoiled / table.DULL)
+    tones |= {"soft": tones["soft"] - dull, "level": tones["level"] + dull}
     return tones | {"harsh": roused - bright, "bright": bright}
 
 
 def _faults(measures: Shares) -> dict[str, float]:
     phrase = min(1, measures["spoken_seconds"] / table.PHRASE) ** 2
-    found = {
-        n: phrase * max(measures[n], table.STRETCH * measures[f"{n}_peak"] ** 2) for n in table.HEARD_FAULTS
-    }
-    return found | {
-        "broken": max(float(np.interp(measures[n], ends, (0, 1))) for n, ends in table.BROKEN.items())
-    }
+    found = {n: max(measures[n], table.STRETCH * measures[f"{n}_peak"] ** 2) for n in table.HEARD_FAULTS}
+    broken = max(float(np.interp(measures[name], ends, (0, 1))) for name, ends in table.BROKEN.items())
+    return {name: phrase * size for name, size in found.items()} | {"broken": broken}
 
 
 def _worth(rows: Mapping[str, tuple[float, ...]], shares: Shares) -> dict[str, float]:

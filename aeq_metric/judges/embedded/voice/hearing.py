@@ -18,7 +18,7 @@ from . import table, tones, weights
 from .features import features
 
 # Raise it with any change of code in this package that can move a value.
-LOGIC_VERSION = 5
+LOGIC_VERSION = 6
 # A clip holds speech if this share of its windows seems to, or any one beyond doubt (a logit).
 SPEECH_SHARE, SURELY_SPEECH = 0.25, 4.0
 

@@ -15,6 +15,8 @@ TONES = {
     "tense": ("fearful",),
 }
 HEARD_FAULTS = ("rushed", "dragged", "monotone", "overacted")
+# These faults pass for softness. From this much of one, a soft tone counts as level.
+NOT_SOFT, DULL = ("dragged", "monotone", "overacted"), 0.3
 # fmt: off
 FIT = {  # by the user's feeling
     #               harsh bright level soft  tense

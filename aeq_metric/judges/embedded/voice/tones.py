@@ -15,7 +15,7 @@ import numpy as np
 from aeq_bench_dataset.instance import EMOTIONS
 
 from ....listening.acoustics.spectrum import Floats
-from ....listening.baseline import Voice
+from ....listening.baseline import Voice, pitch_shift
 from ....listening.hearing import DECIMALS, Hearing, rounded
 from . import table, weights
 
@@ -31,7 +31,8 @@ PRIOR = np.array([-0.5, -2.5, 0, 0, 0, -2.5])
 # earns nothing: at most half of a mix is soft, and only its angry and amused parts need to be heard in the mean.
 MIXES = np.eye(len(EMOTIONS))[list(combinations_with_replacement(np.flatnonzero(PRIOR > -1), 6))].mean(axis=1)
 MIXES = MIXES[MIXES[:, EMOTIONS.index("sad")] <= 0.5]
-ROUSED = MIXES * np.isin(EMOTIONS, ("angry", "amused"))
+IS_ROUSED = np.isin(EMOTIONS, ("angry", "amused"))
+ROUSED = MIXES * IS_ROUSED
 
 
 def voice_of(hearings: Sequence[Hearing]) -> Voice:
@@ -42,12 +43,9 @@ def voice_of(hearings: Sequence[Hearing]) -> Voice:
     count, mean = len(scores), scores.mean(axis=0)
     centres, roused = (np.einsum("mt,ts->ms", mixes, weights.shipped()["acted"]) for mixes in (MIXES, ROUSED))
     changes = SHARPNESS * _log_odds(scores - mean + CHANGE * centres[:, None], CHANGE)
-    by_clip = logsumexp(changes, axis=2, b=0.97 * MIXES[:, None] + 0.005).mean(
-        axis=1
-    )  # any mix allows a stray clip
-    of_differences = (by_clip - SHARPNESS * CHANGE**2 * (MIXES * centres).sum(axis=1) / 2) * min(
-        count - 1, MOST_EVIDENCE
-    )
+    by_clip = logsumexp(changes, axis=2, b=0.97 * MIXES[:, None] + 0.005)  # any mix allows a stray clip
+    per_clip = by_clip.mean(axis=1) - SHARPNESS * CHANGE**2 * (MIXES * centres).sum(axis=1) / 2
+    of_differences = per_clip * min(count - 1, MOST_EVIDENCE)
     of_mean = (ROUSED * (THROUGHOUT * mean - THROUGHOUT**2 * roused / 2)).sum(axis=1)
     belief = softmax(of_differences + of_mean + (MIXES * PRIOR).sum(axis=1))[:, None]
     excess = (THROUGHOUT - CHANGE) * ROUSED.max(axis=1, keepdims=True) ** 2 * roused
@@ -61,14 +59,15 @@ def against(hearing: Hearing, voice: Voice | None, prior: Floats | float = PRIOR
     from scipy.special import softmax
 
     windows = np.array(hearing.tone_scores) - (voice.level if voice else 0)
-    mean = windows.mean(axis=0)
-    heard = _named(softmax((SHARPNESS * _log_odds(mean, CHANGE) if voice else _log_odds(mean)) + prior))
+    log_odds = _log_odds(mean := np.mean(hearing.tone_scores, axis=0))
+    if voice:  # it never explains away anger or cheer that shows without it
+        change = SHARPNESS * _log_odds(mean - voice.level, CHANGE)
+        log_odds = np.where(IS_ROUSED, np.maximum(change, log_odds), change)
+    heard = _named(softmax(log_odds + prior))
     # One window is heard less surely than a clip, so there too a tone must be an actor's.
     stretches = [table.readings(_named(shares)) for shares in softmax(_log_odds(windows) + prior, axis=1)]
     peaks = {f"{tone}_peak": max(one[tone] for one in stretches) for tone in ("harsh", "bright")}
-    measures = (
-        hearing.measures | rounded(table.readings(heard) | peaks) | (voice.shift_of(hearing) if voice else {})
-    )
+    measures = hearing.measures | rounded(table.readings(heard) | peaks) | pitch_shift(hearing, voice)
     return replace(hearing, voice=heard, measures=measures, usual=voice.tones if voice else {})
 
 
