@@ -1,4 +1,4 @@
-"""The table in docs/embedded-judge.md: the embedded judge on dialogues and speakers that were left out of fitting."""
+"""The docs' tables of the embedded judge, on dialogues and speakers that were left out of fitting."""
 
 from __future__ import annotations
 
