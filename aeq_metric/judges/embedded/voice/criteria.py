@@ -55,7 +55,7 @@ def _tones(measures: Shares, amused: float, spoiled: float) -> dict[str, float]:
         tones = {name: share * (1 - stretch) + stretch * (name == tone) for name, share in tones.items()}
     roused, joy = tones["harsh"] + tones["bright"], tones["bright"] * table.JOY**amused
     bright = roused * joy / (joy + tones["harsh"] or 1)
-    dull = tones["soft"] * min(1, spoiled / table.DULL)
+    dull = tones["soft"] * float(np.interp(spoiled, table.DULL, (0, 1)))
     tones |= {"soft": tones["soft"] - dull, "level": tones["level"] + dull}
     return tones | {"harsh": roused - bright, "bright": bright}
 

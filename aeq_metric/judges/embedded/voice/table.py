@@ -15,8 +15,8 @@ TONES = {
     "tense": ("fearful",),
 }
 HEARD_FAULTS = ("rushed", "dragged", "monotone", "overacted")
-# These faults pass for softness. From this much of one, a soft tone counts as level.
-NOT_SOFT, DULL = ("dragged", "monotone", "overacted"), 0.3
+# These faults pass for softness. Between these amounts of one, a soft tone comes to count as level.
+NOT_SOFT, DULL = ("dragged", "monotone", "overacted"), (0.12, 0.35)
 # fmt: off
 FIT = {  # by the user's feeling
     #               harsh bright level soft  tense
@@ -35,8 +35,8 @@ CONGRUENCE = {  # by the mood of the words
 }
 COSTS = {  # the part of each score that a plain fault takes
     #               fit   congruence intensity prosody expressiveness
-    "rushed":      (0.5,  0.5,       0.5,      1.0,    0.15),
-    "dragged":     (0.6,  0.6,       0.6,      1.0,    0.15),
+    "rushed":      (0.5,  0.5,       0.5,      1.0,    0.0),
+    "dragged":     (0.6,  0.6,       0.6,      1.0,    0.0),
     "monotone":    (0.5,  0.5,       1.0,      0.8,    0.5),
     "overacted":   (0.4,  0.4,       0.9,      0.7,    0.3),
     "broken":      (0.4,  0.4,       0.4,      1.0,    0.0),
