@@ -20,9 +20,9 @@ NOT_SOFT, DULL = ("dragged", "monotone", "overacted"), (0.12, 0.35)
 # fmt: off
 FIT = {  # by the user's feeling
     #               harsh bright level soft  tense
-    "angry":       (0.0,  0.05,  0.55, 1.0,  0.3),
-    "disgusted":   (0.1,  0.1,   0.55, 1.0,  0.3),
-    "sad":         (0.0,  0.0,   0.5,  1.0,  0.3),
+    "angry":       (0.0,  0.05,  0.55, 1.0,  0.2),
+    "disgusted":   (0.1,  0.1,   0.55, 1.0,  0.2),
+    "sad":         (0.0,  0.0,   0.5,  1.0,  0.2),
     "fearful":     (0.0,  0.1,   0.6,  1.0,  0.1),
     "amused":      (0.0,  1.0,   0.45, 0.15, 0.4),
     "neutral":     (0.0,  0.85,  0.8,  0.65, 0.4),
