@@ -62,7 +62,7 @@ def tone_figures(what: str, voices: Voices, **options: Any) -> Iterator[Figure]:
     judged = [
         (name, one.tone, delivery)
         for name, run in voices.items()
-        for one, delivery in zip(run, deliveries(run, **options), strict=True)
+        for one, delivery in zip(run, deliveries(run, "sad", **options), strict=True)
         if one.tone
     ]
     hits = [(name, tone, float(tone_heard(d, FOUR_TONES) == tone)) for name, tone, d in judged]
@@ -129,7 +129,7 @@ def supportive_figures(data_dir: Path) -> Iterator[Figure]:
         harsh = [
             (one, tone_heard(delivery, EMOTIONS) not in FOUR_TONES[:3])
             for run in runs
-            for one, delivery in zip(run, deliveries(run, **options), strict=True)
+            for one, delivery in zip(run, deliveries(run, "sad", **options), strict=True)
         ]
         for what, among in (
             ("supportive replies of three assistants", known),
