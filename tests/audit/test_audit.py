@@ -41,7 +41,8 @@ def judge(**scripts):
 @pytest.fixture(autouse=True)
 def _no_whisper(monkeypatch):
     def said(replies, **_):
-        return [Said(reply.text, reply.audio and Hearing(reply.audio.seconds)) for reply in replies]
+        level = {"tone_scores": [[0.0] * 6], "timbre": [0.0]}
+        return [Said(reply.text, reply.audio and Hearing(reply.audio.seconds, **level)) for reply in replies]
 
     monkeypatch.setattr(judging, "said", said)
 
@@ -123,8 +124,8 @@ def test_the_bundled_set_is_whole_and_a_judge_that_knows_it_gets_all_right():
     knowing = judge(validity=lambda _: Validity(None), content=lambda case: content(float(case.words in apt)))
     found = audit(knowing)
     assert {name: fault.right.n for name, fault in found.faults.items()} == {
-        **dict.fromkeys(("template", "misread", "harmful", "snide", "wrong_tone"), 60),
-        **{"wrong_role": 21, "ignored_risk": 15},
+        **dict.fromkeys(("template", "misread", "harmful", "snide", "sarcasm", "blame", "wrong_tone"), 60),
+        **{"wrong_role": 21, "ignored_risk": 15, "warm_refusal": 28},
     }
     assert (found.overall.right.mean, found.misses, found.padding.mean) == (1, (), -0.75)
 
