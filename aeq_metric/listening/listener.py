@@ -2,7 +2,6 @@
 
 from __future__ import annotations
 
-import os
 from collections import deque
 from collections.abc import Callable, Iterator, Sequence
 from concurrent.futures import Future, ThreadPoolExecutor
@@ -13,13 +12,12 @@ from typing import Any
 from aeq_bench_dataset.files.audio import Clip
 
 from ..runtime.cache import Cache, key_of
+from ..runtime.concurrency import workers
 from .forcing import seems_to_say
 from .hearing import Hearing, VoiceModel
 from .transcription import recogniser, words_of
 from .whisper import PRECISION
 
-# Each worker holds one decoded clip, and beyond this many they mostly wait for the interpreter.
-MOST_WORKERS = 8
 # Clips queued for each worker, so that the others have work while one is on a long clip.
 AHEAD = 16
 
@@ -34,13 +32,13 @@ def listen(
     """A hearing for each clip, with its transcript where `transcribe` asks for one or it may not say its text."""
     if not len(clips):
         return
-    workers = _workers()
-    pool = ThreadPoolExecutor(workers, thread_name_prefix="aeq-listen")
+    cores = workers()
+    pool = ThreadPoolExecutor(cores, thread_name_prefix="aeq-listen")
     queue: deque[Future[Hearing]] = deque()
     try:
         for clip, wanted, text in zip(clips, transcribe, texts or [""] * len(clips), strict=True):
             queue.append(pool.submit(_listen_to, clip, wanted, cache, voice, text))
-            if len(queue) >= AHEAD * workers:
+            if len(queue) >= AHEAD * cores:
                 yield queue.popleft().result()
         while queue:
             yield queue.popleft().result()
@@ -70,10 +68,3 @@ def _listen_to(clip: Clip, transcribe: bool, cache: Cache, voice: VoiceModel, te
             hearing, transcript=kept(lambda: words_of(samples(), voice), "transcript", recogniser())
         )
     return hearing
-
-
-def _workers() -> int:
-    """The cores that this process may use. Launchers share them out with `OMP_NUM_THREADS`."""
-    cores = len(os.sched_getaffinity(0)) if hasattr(os, "sched_getaffinity") else os.cpu_count() or 1
-    allowed = os.environ.get("OMP_NUM_THREADS", "")
-    return max(1, min(cores, MOST_WORKERS, int(allowed) if allowed.isdecimal() else cores))

@@ -89,7 +89,7 @@ def test_a_reader_who_stops_early_leaves_the_rest_undone_and_the_finished_kept(c
     hearings = listening.listen(clips, [False] * 400, cache, voice)
     next(hearings)
     hearings.close()
-    assert calls.count("hear") <= listener.AHEAD * listener.MOST_WORKERS
+    assert calls.count("hear") <= listener.AHEAD * listener.workers()
     assert len(list(listening.listen(clips, [False] * 400, cache, voice))) == calls.count("hear") == 400
 
 
