@@ -64,5 +64,5 @@ def test_a_line_is_never_guessed_to_require_or_forbid_and_a_file_is_never_empty(
 
 def test_an_export_keeps_the_rules(tmp_path):
     one = instance_with(tmp_path, must=["greet; then help 😀"], must_not="swear; shout")
-    export(open_data(tmp_path / "one.jsonl"), tmp_path / "out")
+    export({"test": open_data(tmp_path / "one.jsonl")}, tmp_path / "out")
     assert open_data(tmp_path / "out").instances == (one,)

@@ -146,7 +146,7 @@ def test_agreement_leads_with_its_verdict_and_explains_its_statistics(tmp_path, 
     )
     assert text.startswith(f"Agreement with people {outcome} ")
     assert f"{8 * groups} grades of {8 * groups} replies" in text
-    assert "weighted kappa Agreement beyond chance" in text
+    assert "weighted kappa Agreement with partial credit" in text
 
 
 def test_the_best_and_worst_groups_are_shown_with_their_audio():

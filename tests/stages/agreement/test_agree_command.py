@@ -12,7 +12,7 @@ from made_results import INVALID, MARKUP, UNSCORED, hum, made_data, made_result
 from aeq_bench_dataset.files.audio import Clip
 from aeq_metric.judges.verdicts import Mark
 from aeq_metric.report.html.sections import agreement_html
-from aeq_metric.results import save
+from aeq_metric.results import load_all, save
 from aeq_metric.stages.agreement import agreement_of
 
 COLUMNS = ("rater", "system", "id", "criterion", "rating")
@@ -208,7 +208,7 @@ def test_names_stay_text_in_the_report_and_the_terminal(tmp_path):
     path = ratings_file(tmp_path, faithful(name))
     ran = aeq("agree", path, tmp_path / "odd", "--report", tmp_path / "report.html")
     assert "[/bold]" in ran.out and "\x1b" not in ran.out
-    section = agreement_html(agreement_of(path, [result]))
+    section = agreement_html(agreement_of(path, load_all([tmp_path / "odd"])))
     assert "<img" not in section and "&lt;img" in section
     assert section in (tmp_path / "report.html").read_text(encoding="utf-8")
 
