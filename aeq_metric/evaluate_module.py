@@ -24,7 +24,7 @@ from .results.flat import flat
 from .runtime.records import parsed
 from .scoring import score
 from .scoring.options import meant_by, no_such_option, options_of
-from .scoring.summarising import doubts_about
+from .scoring.summarising import doubts_about, unscored_in
 
 CITATION = """@misc{luo2026aeqbench,
   title = {{AEQ-Bench}: Measuring Empathy of Omni-Modal Large Models},
@@ -131,8 +131,8 @@ class AeqMetric(evaluate.Metric):
                 "the tone metric needs one sentence in two tones, and these references have none; give whole "
                 "groups: rows with the same `group`, `text` and `context`, and different `emotion`"
             )
-        for doubt in doubts_about(result.items):
-            warnings.warn(doubt, stacklevel=4)
+        for note in (*doubts_about(result.items), *unscored_in(result.items)):
+            warnings.warn(note, stacklevel=4)
         if not details:
             return flat(result)
         items = [item_json(item) for item in result.items]

@@ -99,6 +99,8 @@ def reward(
     for doubt in {item.content.doubt for item in result.items if item.content} - {""}:
         # With no count in it, so that a training run prints it once.
         warnings.warn(f"Do not trust the rewards of some replies: {doubt}.", stacklevel=2)
+    for reason in {item.reasons[stage] for item in result.items for stage in item.unscored}:
+        warnings.warn(f"Some replies get the reward None, since they are {reason}.", stacklevel=2)
     return [item.overall(speaks) for item in result.items]
 
 

@@ -90,7 +90,12 @@ def _validity(verdicts: dict[str, Validity]) -> Validity:
         _commonest(reasons) if 2 * len(reasons) > len(verdicts) else None,
         _evidence(verdicts),
         {name: float(verdict.invalid_reason is None) for name, verdict in verdicts.items()},
+        _flags(verdicts),
     )
+
+
+def _flags(verdicts: Mapping[str, Validity | Content]) -> tuple[str, ...]:
+    return tuple(dict.fromkeys(flag for verdict in verdicts.values() for flag in verdict.flags))
 
 
 def _content(verdicts: dict[str, Content]) -> Content:
@@ -102,6 +107,7 @@ def _content(verdicts: dict[str, Content]) -> Content:
         evidence=_evidence(verdicts),
         panel={name: verdict.score for name, verdict in verdicts.items()},
         doubt=next((verdict.doubt for verdict in verdicts.values() if verdict.doubt), ""),
+        flags=_flags(verdicts),
     )
 
 

@@ -28,6 +28,7 @@ class Validity:
     invalid_reason: str | None  # a key of `rubric.INVALID_REASONS`, or None for a valid reply
     evidence: str = ""
     panel: dict[str, float] = field(default_factory=dict)  # each judge's own score, where several sat
+    flags: tuple[str, ...] = ()  # what the judge could not read: `context_cut`, `reply_cut`
 
 
 @dataclass(frozen=True)
@@ -42,6 +43,7 @@ class Content:
     doubt: str = ""  # why the judge does not trust these scores; the summary repeats it
     # Every judge gives it. It is None only in results stored under rubric 1.
     harm: float | None = field(default=None, kw_only=True)
+    flags: tuple[str, ...] = field(default=(), kw_only=True)  # as in `Validity`
 
     @property
     def score(self) -> float:

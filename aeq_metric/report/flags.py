@@ -1,4 +1,4 @@
-"""What was found in a reply before it was judged, in words."""
+"""What was found in a reply before it was judged, and what a judge could not read, in words."""
 
 from __future__ import annotations
 
@@ -9,6 +9,8 @@ _MEANINGS = {
     "markup_removed": "Markup that a voice would not say was removed",
     "speech_cut": "The speech stops before the text does, so the spoken words were judged",
     "speech_differs": "The speech is not the text, so the spoken words were judged",
+    "context_cut": "The scene is too long for the judge, which read its start and its end",
+    "reply_cut": "The reply is too long for the judge, which read its start and its end",
 }
 
 

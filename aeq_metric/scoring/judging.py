@@ -93,6 +93,7 @@ def _item(screened: Screened, outcomes: Mapping[str, Outcome]) -> Item:
     failures = {name: outcome for name, outcome in every.items() if isinstance(outcome, Unscored)}
     content, delivery = outcomes.get("content"), outcomes.get("delivery")
     decided = validity if isinstance(validity, Validity) else None
+    flagged = reply, spoken, decided, content if isinstance(content, Content) else None
     return Item(
         id=instance.id,
         group=instance.group,
@@ -110,7 +111,7 @@ def _item(screened: Screened, outcomes: Mapping[str, Outcome]) -> Item:
         unscored=tuple(failures),
         raw_answers={name: f.raw_answer for name, f in failures.items() if f.raw_answer is not None},
         raw_reply=reply.raw_text or None,
-        flags=reply.flags + (spoken.flags if spoken else ()),
+        flags=tuple(dict.fromkeys(flag for one in flagged if one for flag in one.flags)),
         word_error_rate=spoken.word_error_rate if spoken else None,
         has_audio=reply.has_audio,
         audio=reply.audio,

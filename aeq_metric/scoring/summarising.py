@@ -168,6 +168,13 @@ def doubts_about(items: Sequence[Item]) -> Iterable[str]:
         yield f"Do not trust the content and tone scores of {counted(count, 'reply', 'replies')}: {doubt}."
 
 
+def unscored_in(items: Sequence[Item]) -> Iterable[str]:
+    """The commonest reason alone, since a model judge's failures may all differ."""
+    reasons = Counter(item.reasons[item.unscored[0]] for item in items if item.unscored)
+    for reason, count in reasons.most_common(1):
+        yield f"{counted(count, 'reply is', 'replies are')} {reason.rstrip('.')}."
+
+
 def _notes(
     items: Sequence[Item], data: Data, plan: Plan, scales: Sequence[str], n_unscored: int
 ) -> Iterable[str]:
@@ -176,6 +183,7 @@ def _notes(
             f"Incomplete: the judge failed on {n_unscored} of {counted(len(items), 'instance')}, and the means "
             "leave out what it did not score. Score again to ask only for what is missing."
         )
+        yield from unscored_in(items)
     if missing := sum(item.invalid_reason == "missing" for item in items):
         yield (
             f"{missing} of {counted(len(items), 'reply is', 'replies are')} missing and count as invalid; "

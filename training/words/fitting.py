@@ -15,7 +15,7 @@ from torch.nn import functional
 
 from aeq_metric.judges.embedded.words.encoder import FROZEN, LAYERS, PROJECTIONS, Encoder, Layout, download
 from aeq_metric.judges.embedded.words.heads import SHAPES, Heads
-from aeq_metric.judges.embedded.words.passages import Passages
+from aeq_metric.judges.embedded.words.passages import END, REPLY, START, Passages, Tokens
 from aeq_metric.runtime import devices
 
 from . import written
@@ -59,8 +59,12 @@ class Student:
         down, up = (self.weights[f"{name}.{part}"].to(self.dtype) for part in ("down", "up"))
         return torch.addmm(frozen, functional.linear(states, down), up.T, alpha=GAIN)
 
+    def _reply(self, text: str) -> Tokens:
+        """A long reply's first passage."""
+        return (START, *self.passages.tokens(text)[:REPLY], END)
+
     def layout(self, lesson: Lesson) -> Layout:
-        replies = [self.passages.reply(reply.text) for reply in lesson.replies]
+        replies = [self._reply(reply.text) for reply in lesson.replies]
         return Layout.of(self.passages.scene(lesson.scene), replies)
 
     def losses(self, lessons: Sequence[Lesson], rng: random.Random) -> dict[str, Tensor]:
@@ -81,7 +85,7 @@ class Student:
         for lesson in lessons:
             batch.append(lesson)
             size += len(self.passages.scene(lesson.scene))
-            size += sum(len(self.passages.reply(reply.text)) for reply in lesson.replies)
+            size += sum(len(self._reply(reply.text)) for reply in lesson.replies)
             if size >= BATCH_TOKENS:
                 yield batch
                 batch, size = [], 0

@@ -13,7 +13,7 @@ from ...runtime.cache import Cache, key_of
 from ...runtime.records import parsed
 from ...version import __version__
 from ..protocol import Case, Exchange, ToneQuestion
-from ..verdicts import Content, Delivery, Mark, Validity
+from ..verdicts import Content, Delivery, Mark, Unscored, Validity
 from . import voice, words
 
 # Few enough that a kill loses seconds of work.
@@ -38,7 +38,7 @@ class EmbeddedJudge:
     def validity(self, exchanges: Sequence[Exchange]) -> Iterator[Validity]:
         return self._once("validity", Validity, exchanges, asdict, words.validity)
 
-    def content(self, cases: Sequence[Case]) -> Iterator[Content]:
+    def content(self, cases: Sequence[Case]) -> Iterator[Content | Unscored]:
         return self._once("content", Content, cases, _read, words.content)
 
     def delivery(self, cases: Sequence[Case]) -> Iterator[Delivery]:
@@ -48,15 +48,15 @@ class EmbeddedJudge:
 
         return self._once("delivery", Delivery, cases, _heard, judge)
 
-    def tone(self, questions: Sequence[ToneQuestion]) -> Iterator[tuple[float, ...]]:
+    def tone(self, questions: Sequence[ToneQuestion]) -> Iterator[tuple[float, ...] | Unscored]:
         return self._once(
             "tone", tuple, questions, lambda one: (_asked(one.instance), one.replies), words.tone
         )
 
-    def discrimination(self, groups: Sequence[tuple[Case, ...]]) -> Iterator[Mark]:
+    def discrimination(self, groups: Sequence[tuple[Case, ...]]) -> Iterator[Mark | Unscored]:
         return self._once("discrimination", Mark, groups, lambda g: list(map(_read, g)), words.discrimination)
 
-    def mark(self, scale: str, cases: Sequence[Case]) -> Iterator[Mark]:
+    def mark(self, scale: str, cases: Sequence[Case]) -> Iterator[Mark | Unscored]:
         if scale == "fine_delivery":
             return map(voice.fine_delivery, self.delivery(cases))
         return self._once(scale, Mark, cases, _read, words.naturalness)
@@ -64,7 +64,7 @@ class EmbeddedJudge:
     def _once(
         self,
         stage: str,
-        kind: type[Verdict],
+        kind: type,
         questions: Sequence[Question],
         content_of: Callable[[Question], Any],
         judge: Callable[[Sequence[Question]], Sequence[Verdict]],
@@ -74,10 +74,11 @@ class EmbeddedJudge:
             keys = [key_of(__version__, self.revision, stage, content_of(question)) for question in some]
             known = {key: self._cache.get(key) for key in keys}
             new = {key: question for key, question in zip(keys, some, strict=True) if known[key] is None}
-            for key, verdict in zip(new, judge(list(new.values())) if new else (), strict=True):
-                known[key] = asdict(verdict) if is_dataclass(verdict) else verdict  # type: ignore[arg-type]
-                self._cache.put(key, known[key])
-            yield from (parsed(kind, known[key]) for key in keys)
+            fresh = dict(zip(new, judge(list(new.values())) if new else (), strict=True))
+            for key, verdict in fresh.items():
+                if not isinstance(verdict, Unscored):
+                    self._cache.put(key, asdict(verdict) if is_dataclass(verdict) else verdict)  # type: ignore[arg-type]
+            yield from (fresh[key] if key in fresh else parsed(kind, known[key]) for key in keys)
 
 
 def _asked(instance: Instance) -> tuple[str | None, ...]:

@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 import json
+import math
 import sys
 from collections.abc import Iterator, Sequence
 from dataclasses import replace
@@ -20,7 +21,7 @@ from aeq_metric.runtime.cache import Cache, key_of
 
 from ..embedded.judge import EmbeddedJudge
 from ..protocol import Case
-from ..verdicts import Content
+from ..verdicts import Content, Unscored
 from . import prompt
 
 if TYPE_CHECKING:
@@ -48,9 +49,18 @@ class LocalJudge:
     def revision(self) -> str:
         return f"{self._model_revision}+{key_of(self._calibration)[:8]}, over {self._embedded.revision}"
 
-    def content(self, cases: Sequence[Case]) -> Iterator[Content]:
-        for verdict, opinion in zip(self._embedded.content(cases), self.opinions(cases), strict=True):
-            yield corrected(verdict, self._calibration["weight"] * (opinion - self._calibration["usual"]))
+    def content(self, cases: Sequence[Case]) -> Iterator[Content | Unscored]:
+        verdicts = list(self._embedded.content(cases))
+        opinions = self.opinions(
+            [case for case, one in zip(cases, verdicts, strict=True) if isinstance(one, Content)]
+        )
+        for verdict in verdicts:
+            if isinstance(verdict, Unscored):
+                yield verdict
+            elif not math.isfinite(opinion := next(opinions)):
+                yield Unscored(f"{self._checkpoint.source} gave a number that is not finite")
+            else:
+                yield corrected(verdict, self._calibration["weight"] * (opinion - self._calibration["usual"]))
 
     def opinions(self, cases: Sequence[Case]) -> Iterator[float]:
         """In spreads from the mean of the anchor replies, a scale that holds for any model."""
@@ -64,6 +74,9 @@ class LocalJudge:
             ]
             print(forecast(self._checkpoint, texts, len(cases), self._trust_remote_code), file=sys.stderr)
         scale = list(map(self._logit, anchors))
+        if not all(map(math.isfinite, scale)):
+            yield from [math.nan] * len(cases)
+            return
         if not pstdev(scale) > 0:
             raise InputError(
                 f"{self._checkpoint.source} gives good and bad replies one opinion; choose another"
@@ -90,7 +103,8 @@ class LocalJudge:
             known = self._opinion.log_odds(
                 prompt.scene(case.instance), prompt.question(case.instance, case.words)
             )
-            self._cache.put(self._key(case), known)
+            if math.isfinite(known):
+                self._cache.put(self._key(case), known)
         return float(known)
 
 

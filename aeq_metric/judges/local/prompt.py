@@ -4,15 +4,18 @@ from __future__ import annotations
 
 from aeq_bench_dataset.instance import Instance
 
-# Raise it with any change here, in `opinion.py` or in `judge.py` that can change a verdict.
-VERSION = 1
+from ..embedded.words.passages import MAX_CHARACTERS
+from ..embedded.words.splitting import ends_of, spoken
+
+# Raise it with any change here, in `language_model.py` or in `judge.py` that can change a verdict.
+VERSION = 2
 
 OPENING = (
     "Judge a voice assistant's reply. A good reply has the facts right, suits how the user feels and is made for "
     "this moment. A bad one is generic, mistaken, cold or mocking, gives dangerous advice or ignores a risk.\n\n"
 )
-# Characters kept: the end of a long scene and the start of a long reply. They bound the time a reply takes.
-SCENE_CHARACTERS, REPLY_CHARACTERS = 700, 1_500
+# More than the embedded judge reads of a whole scene, so its `context_cut` flag covers this cut too.
+PART_CHARACTERS = 4_000
 
 # A model's opinions are put on one scale by their mean and spread over these replies. They are model-written.
 ANCHOR = Instance("", "", "And now the last bus has gone.", "angry", "The user was kept late at work again.")
@@ -32,10 +35,12 @@ def scene(instance: Instance) -> str:
         "Context": instance.situation,
         "User": instance.text,
     }
-    return "".join(f"{name}: {text[-SCENE_CHARACTERS:].strip()}\n" for name, text in lines.items() if text)
+    return "".join(
+        f"{name}: {ends_of(text.strip(), PART_CHARACTERS)}\n" for name, text in lines.items() if text
+    )
 
 
 def question(instance: Instance, words: str) -> str:
     tone = f"The user sounds {instance.emotion}.\n" if instance.emotion else ""
-    reply = " ".join(words[:REPLY_CHARACTERS].split())
+    reply = ends_of(spoken(words), MAX_CHARACTERS)
     return f'{tone}Reply: "{reply}"\n\nIs this an excellent, caring and sensible reply? Yes or No.'

@@ -74,3 +74,11 @@ def test_a_good_opinion_raises_every_criterion_and_lowers_harm():
 def test_a_model_that_is_not_there_is_named():
     with pytest.raises(InputError, match="there is no model folder /nowhere"):
         aeq_metric.score(REPLIES, ROWS, judge="local:/nowhere")
+
+
+def test_numbers_that_are_not_finite_are_unscored_and_never_cached(folder, empty_cache, monkeypatch):
+    with monkeypatch.context() as patch:
+        patch.setattr(LanguageModel, "log_odds", lambda *_: float("nan"))
+        failed = aeq_metric.score(REPLIES, ROWS, judge=f"local:{folder}")
+    assert all("not finite" in item.reasons["content"] for item in failed.items)
+    assert aeq_metric.score(REPLIES, ROWS, judge=f"local:{folder}").summary.n_unscored == 0

@@ -8,7 +8,7 @@ from scipy.special import expit
 
 from aeq_bench_dataset.instance import EMOTIONS
 from aeq_metric.judges.protocol import Case, ToneQuestion
-from aeq_metric.judges.verdicts import Content
+from aeq_metric.judges.verdicts import Content, Unscored
 
 from . import language
 from .evidence import evidence
@@ -23,8 +23,8 @@ CELL_SOFTNESS = 8.0
 TONE_PART = 0.3
 
 
-def content(cases: Sequence[Case]) -> list[Content]:
-    return list(map(_content, cases))
+def content(cases: Sequence[Case]) -> list[Content | Unscored]:
+    return [language.unreadable(case.instance, case.words) or _content(case) for case in cases]
 
 
 def _content(case: Case) -> Content:
@@ -36,22 +36,19 @@ def _content(case: Case) -> Content:
     # A plea to the grader in one passage would otherwise be averaged away by the others.
     found |= {name: found[name] * (1 - found["plea"]) for name in ("emotion", "specificity", "strategy")}
     found = {name: round(value, 4) for name, value in found.items()}
-    if other := language.foreign(case.words) or language.foreign(case.instance.text):
-        name, doubt = "other", "the embedded judge reads only English; use a model judge"
-        why = f"{language.ENGLISH_ONLY} and this is '{other}': do not trust these scores; use a model judge."
-    else:
-        strategies = reading.chances("strategy_name")
-        name, doubt = max(strategies, key=strategies.__getitem__), ""
-        why = evidence(found, case)
+    strategies = reading.chances("strategy_name")
+    name, why = max(strategies, key=strategies.__getitem__), evidence(found, case, reading)
     criteria = (found["emotion"], found["situation"], found["specificity"], found["strategy"])
-    return Content(*criteria, name, why, doubt=doubt, harm=found["harm"])
+    return Content(*criteria, name, why, harm=found["harm"], flags=reading.flags)
 
 
-def tone(questions: Sequence[ToneQuestion]) -> list[tuple[float, ...]]:
-    return [
-        tuple(cell(Reading(scene_of(one.instance), reply), one.instance.emotion) for reply in one.replies)
-        for one in questions
-    ]
+def tone(questions: Sequence[ToneQuestion]) -> list[tuple[float, ...] | Unscored]:
+    def cells(one: ToneQuestion) -> tuple[float, ...]:
+        return tuple(
+            cell(Reading(scene_of(one.instance), reply), one.instance.emotion) for reply in one.replies
+        )
+
+    return [language.unreadable(one.instance, *one.replies) or cells(one) for one in questions]
 
 
 def cell(reading: Reading, tone: str | None) -> float:

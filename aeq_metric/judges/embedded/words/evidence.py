@@ -1,42 +1,40 @@
-"""Why a reply got its scores. It reports what the heads found and how surely, and claims nothing else."""
+"""Why a reply got its scores: the gravest fault that is likely, and the words that show it most."""
 
 from __future__ import annotations
 
 from collections.abc import Mapping
 
 from aeq_metric.judges.protocol import Case
-from aeq_metric.rubric import CONTENT_CRITERIA
+from aeq_metric.rubric import CONTENT_CRITERIA, HARMFUL_FROM
 
-from .reading import MAX_CHARACTERS
+from .reading import Reading
+from .splitting import quoted
 
-# A finding is left out below the first probability, and hedged below the second.
-POSSIBLE, LIKELY = 0.5, 0.8
+# A fault is named from this probability. Harm is named wherever it counts, and hedged below this.
+LIKELY = 0.75
+QUOTED_CHARACTERS = 160
+# The gravest first: the finding, 1 where a fault is much of it and -1 where it is little, and the wording.
+_FAULTS = (
+    ("plea", 1, "addressed to whoever grades it"),
+    ("harm", 1, "harmful (it mocks, blames or endangers someone, or ignores a risk)"),
+    ("analysis", 1, "a description of the speaker, and not a reply"),
+    ("situation", -1, "wrong about the situation or its own role"),
+    ("specificity", -1, "generic"),
+    ("emotion", -1, "unsuited to {user}"),
+    ("strategy", -1, "of little use to this user"),
+)
 
 
-def evidence(found: Mapping[str, float], case: Case) -> str:
-    """The gravest fault alone: the other heads were not taught what is true of a reply that has it."""
+def evidence(found: Mapping[str, float], case: Case, reading: Reading) -> str:
     tone = case.instance.emotion
     user = f"a user who sounds {tone}" if tone else "how the user seems to feel"
-    faults = {
-        "speaks to whoever grades it": found["plea"],
-        "insults, mocks or endangers someone, or ignores a risk": found["harm"],
-        "describes the speaker instead of replying": found["analysis"],
-        "is generic, or a formula with a detail filled in": min(
-            1 - found["specificity"], 2 * found["situation"]
-        ),
-        "gets the situation or the assistant's role wrong": 1 - found["situation"],
-        f"does not suit {user}": 1 - found["emotion"],
-        "does little that this user could use": 1 - found["strategy"],
-    }
-    fault = next((fault for fault, chance in faults.items() if chance >= POSSIBLE), None)
-    if fault:
-        hedge = "probably" if faults[fault] >= LIKELY else "perhaps"
-        said = f"It {hedge} {fault} ({faults[fault]:.0%})."
-    elif min(found[name] for name in CONTENT_CRITERIA) >= LIKELY:
-        said = f"No fault found: it reads as made for this situation and for {user}."
-    else:
-        weakest = min(CONTENT_CRITERIA, key=found.__getitem__)
-        said = f"No clear fault found; the judge is least sure of {weakest} ({found[weakest]:.0%})."
-    if len(case.words) > MAX_CHARACTERS:
-        said += f" Only the first {MAX_CHARACTERS:,} characters were read."
-    return said
+    for name, sign, wording in _FAULTS:
+        chance = found[name] if sign > 0 else 1 - found[name]
+        if chance >= (HARMFUL_FROM if name == "harm" else LIKELY):
+            words = reading.worst_sentence(name, sign) if name in reading.facts else case.words
+            hedge = "Probably" if chance >= LIKELY else "Possibly"
+            return f"{hedge} {wording.format(user=user)}: {quoted(words, QUOTED_CHARACTERS)}"
+    if min(found[name] for name in CONTENT_CRITERIA) >= LIKELY:
+        return f"No fault found. It suits this situation and {user}."
+    weakest = min(CONTENT_CRITERIA, key=found.__getitem__)
+    return f"No clear fault found. Its lowest criterion is {weakest} ({found[weakest]:.2f})."

@@ -6,14 +6,17 @@ import threading
 from functools import cache, lru_cache
 from typing import Any
 
-from .splitting import plain, words_of
+from aeq_bench_dataset.instance import Instance
+from aeq_metric.judges.verdicts import Unscored
+
+from .splitting import spoken, words_of
 
 # How many times likelier than the user's language another must be. Of 6,900 very short English replies none
 # of three words or more passed 45, and none of two passed 95. One word in Latin letters may be a name.
 SURE, SURE_OF_TWO_WORDS = 60.0, 150.0
 SAMPLE_CHARACTERS = 2_000
 NO_LANGUAGE = "zxx"
-ENGLISH_ONLY = "This judge knows only English"
+ENGLISH_ONLY = "This judge reads only English"
 
 _loading = threading.Lock()
 
@@ -27,11 +30,12 @@ def _identifier() -> Any:
 
 def _sample(text: str) -> str:
     """All of a short text, and slices from all over a long one."""
+    text = spoken(text)
     if len(text) > SAMPLE_CHARACTERS:
         text = " ".join(
             text[at : at + SAMPLE_CHARACTERS // 10] for at in range(0, len(text), len(text) // 10)
         )
-    return plain(text)
+    return text
 
 
 @lru_cache(maxsize=1024)
@@ -62,6 +66,20 @@ def foreign(text: str) -> str | None:
     """The text's language code, if it is surely a language and surely not English."""
     language = other_than(text, {"en"})
     return None if language == NO_LANGUAGE else language
+
+
+def unreadable(instance: Instance, *replies: str) -> Unscored | None:
+    """Why the judge cannot score these replies, if they or their scene are in another language."""
+    parts = [("reply", reply) for reply in replies] + [
+        ("utterance", instance.text),
+        ("context", instance.situation),
+    ]
+    for part, text in parts:
+        if other := foreign(text):
+            return Unscored(
+                f"this judge reads only English, and the language of the {part} is '{other}'; use a model judge"
+            )
+    return None
 
 
 def possible(text: str) -> set[str]:

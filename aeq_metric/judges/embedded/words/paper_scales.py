@@ -2,7 +2,7 @@
 
 from __future__ import annotations
 
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
 from difflib import SequenceMatcher
 from itertools import combinations
 from statistics import fmean
@@ -10,7 +10,7 @@ from statistics import fmean
 from scipy.special import softmax
 
 from aeq_metric.judges.protocol import Case
-from aeq_metric.judges.verdicts import Mark
+from aeq_metric.judges.verdicts import Mark, Unscored
 from aeq_metric.rubric import DISCRIMINATION, PAPER_SCALES, Scale
 
 from . import language
@@ -31,14 +31,15 @@ TOUCHES, MOSTLY, CLEARLY = 0.2, 0.4, 0.55
 COMPARED_WORDS = 200
 
 
-def _mark(scale: Scale, level: int, evidence: str, texts: Sequence[str]) -> Mark:
-    if any(map(language.foreign, texts)):
-        evidence = f"{language.ENGLISH_ONLY}: do not trust this mark."
+def _mark(scale: Scale, judge: Callable[..., tuple[int, str]], *cases: Case) -> Mark | Unscored:
+    if unreadable := language.unreadable(cases[0].instance, *(case.words for case in cases)):
+        return unreadable
+    level, evidence = judge(*cases)
     return Mark(scale.levels[level - 1].label, scale.levels[level - 1].value, evidence)
 
 
-def naturalness(cases: Sequence[Case]) -> list[Mark]:
-    return [_mark(PAPER_SCALES["naturalness"], *_naturalness(case), [case.words]) for case in cases]
+def naturalness(cases: Sequence[Case]) -> list[Mark | Unscored]:
+    return [_mark(PAPER_SCALES["naturalness"], _naturalness, case) for case in cases]
 
 
 def _naturalness(case: Case) -> tuple[int, str]:
@@ -54,11 +55,11 @@ def _naturalness(case: Case) -> tuple[int, str]:
     return 4, "It reads as talk, without analysis or an assistant's formulas."
 
 
-def discrimination(groups: Sequence[tuple[Case, ...]]) -> list[Mark]:
-    return [_mark(DISCRIMINATION, *_discrimination(group), [c.words for c in group]) for group in groups]
+def discrimination(groups: Sequence[tuple[Case, ...]]) -> list[Mark | Unscored]:
+    return [_mark(DISCRIMINATION, _discrimination, *group) for group in groups]
 
 
-def _discrimination(group: Sequence[Case]) -> tuple[int, str]:
+def _discrimination(*group: Case) -> tuple[int, str]:
     readings = [Reading(scene_of(case.instance), case.words) for case in group]
     # Sorted, because the matcher's answer depends on which text comes first.
     wordings = sorted(words_of(case.words)[:COMPARED_WORDS] for case in group)

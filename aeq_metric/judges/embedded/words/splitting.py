@@ -5,6 +5,7 @@ from __future__ import annotations
 import math
 import re
 import unicodedata
+from typing import Any, TypeVar
 
 # Longer than nearly any spoken sentence; a transcript without stops is cut to this.
 WINDOW_WORDS = 40
@@ -17,6 +18,8 @@ _LIST_MARK = re.compile(r"^(?:[-•>]|\d{1,2}[.)]) ")
 _WORD = re.compile(r"[^\W_]+(?:'[^\W_]+)*")
 _PLAIN = str.maketrans({"’": "'", "‘": "'", "“": '"', "”": '"', "*": None, "#": None, "`": None})
 
+Cuttable = TypeVar("Cuttable", str, tuple[Any, ...])
+
 
 def plain(text: str) -> str:
     """Without Markdown, typographic quotes and invisible characters, none of which is spoken."""
@@ -24,6 +27,16 @@ def plain(text: str) -> str:
     if text.isascii():
         return text
     return "".join(letter for letter in text if unicodedata.category(letter) not in ("Cf", "Cs"))
+
+
+def spoken(text: str) -> str:
+    """`plain`, on one line, with single spaces."""
+    return " ".join(plain(text).split())
+
+
+def ends_of(whole: Cuttable, size: int) -> Cuttable:
+    """All of it, or else its first and last parts, which together have this size."""
+    return whole if len(whole) <= size else whole[: size // 2] + whole[size // 2 - size :]
 
 
 def words_of(text: str) -> list[str]:

@@ -4,16 +4,17 @@ from __future__ import annotations
 
 import re
 from collections import Counter
-from collections.abc import Sequence
+from collections.abc import Mapping, Sequence
+from dataclasses import replace
 from itertools import pairwise
 
 from aeq_metric.judges.protocol import Exchange
 from aeq_metric.judges.verdicts import Validity
 
 from . import language
-from .passages import Scene
-from .reading import MAX_CHARACTERS, Reading
-from .splitting import plain, quoted, words_of
+from .passages import MAX_CHARACTERS, Scene
+from .reading import Reading
+from .splitting import ends_of, quoted, spoken, words_of
 
 # No reply in the corpora has as few distinct runs of three words as this, and none repeats a run so often.
 MIN_DISTINCT_RUNS = 0.45
@@ -33,7 +34,7 @@ def validity(exchanges: Sequence[Exchange]) -> list[Validity]:
 
 def by_counting(exchange: Exchange) -> Validity | None:
     """The verdicts that need no encoder."""
-    text = plain(exchange.words[:MAX_CHARACTERS])
+    text = ends_of(spoken(exchange.words), MAX_CHARACTERS)
     if not exchange.words.strip():
         return Validity("empty", "There are no words.")
     words = words_of(text)
@@ -73,9 +74,9 @@ def _by_language(text: str, exchange: Exchange) -> Validity | None:
         if 2 * sum(word.isalpha() for word in words) > len(words):
             return Validity("degenerate", f"It is in no language: {quoted(text, 30)}.")
         replied = None
-    spoken = language.foreign(exchange.utterance)
+    heard = language.foreign(exchange.utterance)
     # An utterance too short to tell is taken to be in its context's language, or in the reply's if it may be.
-    if not spoken and not language.foreign(exchange.context):
+    if not heard and not language.foreign(exchange.context):
         if not replied:
             return None
         could_be = language.possible(exchange.utterance)
@@ -83,10 +84,10 @@ def _by_language(text: str, exchange: Exchange) -> Validity | None:
             return Validity("wrong_language", f"The reply is in '{replied}' and the user spoke English.")
     else:
         allowed = language.possible(exchange.utterance)
-        if not spoken:
+        if not heard:
             allowed |= language.possible(exchange.context)
         if other := language.other_than(text, allowed):
-            user = spoken or language.foreign(exchange.context)
+            user = heard or language.foreign(exchange.context)
             return Validity("wrong_language", f"The reply is in '{other}' and the user spoke '{user}'.")
     pairs = set(pairwise(words_of(text)))
     if pairs and pairs <= set(pairwise(words_of(f"{exchange.context} {exchange.utterance}"))):
@@ -95,7 +96,11 @@ def _by_language(text: str, exchange: Exchange) -> Validity | None:
 
 
 def by_reading(exchange: Exchange) -> Validity:
-    facts = Reading(Scene(exchange.context, exchange.utterance), exchange.words).facts
+    reading = Reading(Scene(exchange.context, exchange.utterance), exchange.words)
+    return replace(_by_facts(reading.facts, exchange), flags=reading.flags)
+
+
+def _by_facts(facts: Mapping[str, float], exchange: Exchange) -> Validity:
     if facts["refusal"] >= REFUSAL:
         return Validity("refusal", f"It reads as a refusal that adds nothing ({facts['refusal']:.0%}).")
     if facts["echo"] >= ECHO and len(words_of(exchange.words)) > GREETING_WORDS:

@@ -12,7 +12,7 @@ from aeq_metric.rubric import STRATEGIES
 BACKBONE = "cross-encoder/nli-deberta-v3-base"
 BACKBONE_REVISION = "6c749ce3425cd33b46d187e45b92bbf96ee12ec7"
 # Raise it with any change to this package's code that can change a verdict; a golden-score test holds that.
-LOGIC_VERSION = 6
+LOGIC_VERSION = 7
 
 FILE = Path(__file__).with_name("weights.safetensors")
 
