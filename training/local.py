@@ -14,7 +14,7 @@ from collections.abc import Iterator, Sequence
 from concurrent.futures import ProcessPoolExecutor
 from multiprocessing import get_context
 from pathlib import Path
-from typing import NamedTuple
+from typing import NamedTuple, cast
 
 import numpy as np
 from scipy.special import logit
@@ -70,7 +70,7 @@ def surprise(found: Sequence[Example], scores: np.ndarray) -> float:
 
 def _content(file: Path, cases: Sequence[Case]) -> list[Content]:
     weights.FILE = file
-    return words.content(cases)
+    return cast("list[Content]", words.content(cases))  # Every case is in English, so none is unscored.
 
 
 def verdicts(file: Path, cases: Sequence[Case]) -> list[Content]:

@@ -1,5 +1,7 @@
 """A few steps of each TRL example, on a tiny model with the real cascade and judge."""
 
+import sys
+
 import huggingface_hub
 import pytest
 import tiny_models
@@ -11,6 +13,10 @@ import aeq_metric
 from aeq_bench_dataset.sources import open_data
 from aeq_metric import results
 from aeq_metric.workflows.pairs import _messages
+
+if sys.version_info < (3, 11):
+    pytest.skip("TRL needs Python 3.11", allow_module_level=True)
+
 from examples import grpo, sft
 
 TEMPLATE = (
