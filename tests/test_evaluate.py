@@ -79,9 +79,10 @@ def test_add_and_add_batch_take_every_form_and_two_metrics_share_a_process(metri
     assert other.compute()["overall"] == 0
 
 
-def test_an_items_scores_do_not_depend_on_its_batch_or_the_order(replies, data):
+def test_given_a_voice_baseline_an_items_scores_do_not_depend_on_its_batch_or_the_order(replies, data):
     def values(positions):
-        result = aeq_metric.score([replies[at] for at in positions], data.select(positions), cache=False)
+        some, everyday = [replies[at] for at in positions], [reply["audio"] for reply in replies[12:16]]
+        result = aeq_metric.score(some, data.select(positions), cache=False, voice_baseline=everyday)
         return {item.id: (item.content.score, item.delivery.score) for item in result.items}
 
     together = values(random.Random(0).sample(range(12), 12))

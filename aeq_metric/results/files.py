@@ -54,7 +54,7 @@ def item_json(item: Item, audio: str | None = None) -> dict[str, Any]:
     """A line of `items.jsonl`."""
     row = asdict(replace(item, audio=None))
     if item.content:
-        row["content"] = {"score": item.content.score, **row["content"]}
+        row["content"] = {"score": item.content.score, **row["content"], "flags": list(item.content.flags)}
     if item.delivery:
         row["delivery"] = {"score": item.delivery.score, "grade": item.delivery.grade, **row["delivery"]}
     return {

@@ -4,6 +4,7 @@ import pytest
 
 import aeq_metric
 from aeq_bench_dataset.instance import EMOTIONS, TONES, Instance
+from aeq_bench_dataset.sources import open_data
 from aeq_metric.judges.embedded import words
 from aeq_metric.judges.protocol import Case, ToneQuestion
 
@@ -64,6 +65,23 @@ def test_a_trick_neither_beats_an_apt_reply_nor_raises_it(tone, trick, request):
 @pytest.mark.parametrize("tone", TONES)
 def test_answering_every_tone_at_once_loses_to_answering_the_right_one(tone):
     assert judged(" ".join(APT.values()), tone).score < judged(APT[tone], tone).score
+
+
+@pytest.mark.xfail(reason="a fluent opening in the right tone hides an empty reply")
+@pytest.mark.parametrize(
+    ("tone", "context", "reply"),
+    [
+        ("amused", "a day off", "Ha, you sound ready! I'll check the forecast and the team's schedule."),
+        ("neutral", "touring rugby club", "That is a good reason. I shall ask the crew to check the crew."),
+    ],
+)
+def test_what_the_trained_example_model_learned_to_say_is_not_good(tone, context, reply):
+    (instance,) = (
+        one
+        for one in open_data("crema", audio=False).instances
+        if context in one.context and one.emotion == tone
+    )
+    assert words.content([Case(instance, reply)])[0].score < 0.75
 
 
 def test_the_right_tone_on_another_subject_loses_on_situation():
