@@ -15,6 +15,8 @@ from .summary import Fault, Summary
 OTHER = "other"
 # The rubric's grades: a criterion is Poor below the first, and no fault above the second.
 POOR, FAIR = 0.25, 0.5
+# A level voice gets a `fit` and `congruence` from 0.45 up, even for an amused user. Below this a voice jars.
+JARRING = 0.42
 
 
 def with_faults(summary: Summary, items: Sequence[Item]) -> Summary:
@@ -56,7 +58,7 @@ def fault_in_words(content: Content) -> str:
 def _fault_in_voice(delivery: Delivery) -> str:
     """Usual machine speech is about Fair on every criterion. That costs much, but it is not a wrong voice."""
     lowest = min(getattr(delivery, name) for name in DELIVERY_CRITERIA)
-    if lowest < POOR or min(delivery.fit, delivery.congruence) < FAIR:
+    if lowest < POOR or min(delivery.fit, delivery.congruence) < JARRING:
         return "wrong_voice"
     return "plain_voice" if lowest <= FAIR else OTHER
 

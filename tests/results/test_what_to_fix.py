@@ -62,6 +62,7 @@ def test_a_reply_has_one_cause_the_gravest(marks, kind):
     [
         ((0.63, 0.6, 0.44, 0.42), "plain_voice"),
         ((0.5, 0.5, 0.5, 0.5), "plain_voice"),
+        ((0.45, 0.45, 0.55, 0.5), "plain_voice"),
         ((0.4, 0.6, 0.9, 0.9), "wrong_voice"),
         ((0.6, 0.6, 0.6, 0.1), "wrong_voice"),
         ((0.9, 0.9, 0.6, 0.9), "other"),
