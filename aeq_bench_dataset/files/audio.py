@@ -71,7 +71,7 @@ class Clip:
         return cls.of(as_path(cell.strip(), folder, confined=confined) if isinstance(cell, str) else cell)
 
     @classmethod
-    def from_array(cls, array: Any, sampling_rate: Any) -> Clip:
+    def from_array(cls, array: Any, sampling_rate: Any, *, keep_channels: bool = False) -> Clip:
         """From an array or tensor of integers or floats, with channels first or last. NaN is kept."""
         if hasattr(sampling_rate, "item"):
             sampling_rate = sampling_rate.item()
@@ -83,7 +83,9 @@ class Clip:
         decoding.check_length(len(frames) / rate)
         frames = _full_scale(frames)
         # Different voices stay apart, so that one of them can be chosen.
-        apart = frames.shape[1] > 1 and channels.differ((one.copy(), rate) for one in frames.T)
+        apart = frames.shape[1] > 1 and (
+            keep_channels or channels.differ((one.copy(), rate) for one in frames.T)
+        )
         return cls(decoding.float_wav(frames if apart else decoding.mix_down(frames), rate))
 
     def open(self) -> IO[bytes]:
@@ -140,8 +142,8 @@ class Clip:
                 name = "the audio" if isinstance(self.source, bytes) else f"the audio file {self.source}"
                 raise type(error)(f"{name} cannot be used: {error}") from error
 
-    def samples(self, sampling_rate: int = SPEECH_RATE) -> Samples:
-        samples, rate = self.decode()
+    def samples(self, sampling_rate: int = SPEECH_RATE, channel: int | None = None) -> Samples:
+        samples, rate = self.decode(channel)
         if rate == sampling_rate or not len(samples):
             return samples
         return soxr.resample(samples, rate, sampling_rate)

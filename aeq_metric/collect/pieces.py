@@ -35,6 +35,9 @@ class Pieces:
         if len(self._text) > MAX_CHARACTERS:
             raise InputError(f"it runs over the limit of {MAX_CHARACTERS:,} characters")
         if audio is not None:
+            # Only the whole reply shows whether its channels hold different voices.
+            if isinstance(audio, Mapping) and audio.get("array") is not None:
+                audio = Clip.from_array(audio["array"], audio.get("sampling_rate"), keep_channels=True).read()
             # Read at once, since a generator may fill the same buffer or file again.
             self._clips.append(Clip(Clip.of(audio).read()))
             self._seconds += self._clips[-1].seconds
@@ -44,9 +47,10 @@ class Pieces:
         if len(self._clips) < 2:
             return Reply(self._text, next(iter(self._clips), None))
         _, rate = self._clips[0].decode()
-        return Reply(
-            self._text, Clip.from_array(np.concatenate([c.samples(rate) for c in self._clips]), rate)
-        )
+        count = min(clip.channels for clip in self._clips)
+        channels = range(count) if count > 1 else [None]
+        joined = [np.concatenate([clip.samples(rate, one) for clip in self._clips]) for one in channels]
+        return Reply(self._text, Clip.from_array(np.stack(joined, 1), rate))
 
 
 def _parts_of(piece: Any) -> tuple[str, Any]:

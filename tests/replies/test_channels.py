@@ -10,6 +10,8 @@ import aeq_metric
 from aeq_bench_dataset import InputError
 from aeq_bench_dataset.files.audio import Clip
 from aeq_bench_dataset.sources import open_data
+from aeq_metric.collect.pieces import Pieces
+from aeq_metric.runtime.measures import Stopwatch
 
 RATE = 16_000
 USER, ASSISTANT = (open_data("sample").instances[at].audio.samples()[:RATE] for at in (0, 9))
@@ -57,3 +59,13 @@ def test_a_call_as_an_array_is_refused_too():
 def test_a_call_whose_first_channel_holds_both_speakers_has_several_voices():
     both = np.stack([CALL[:, 0] / 3 + CALL[:, 1], CALL[:, 1]])
     assert Clip.from_array(both, RATE).has_several_voices()
+
+
+@pytest.mark.parametrize(("sound", "channels"), [(CALL, 2), (np.stack([ASSISTANT] * 2, axis=1), 1)])
+def test_a_call_that_is_streamed_in_pieces_keeps_its_voices_apart(sound, channels):
+    pieces = Pieces(Stopwatch())
+    for piece in np.split(sound, 4):
+        pieces.add({"array": piece, "sampling_rate": RATE})
+    audio = pieces.reply().audio
+    assert audio.channels == channels
+    np.testing.assert_allclose(audio.decode(channels - 1)[0], sound[:, 1], atol=1e-4)
