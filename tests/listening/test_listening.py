@@ -41,7 +41,7 @@ def calls(monkeypatch):
     monkeypatch.setattr(
         listener, "words_of", lambda samples, _: done.append("words") or f"{len(samples)} samples"
     )
-    monkeypatch.setattr(Clip, "decode", lambda clip: done.append("decode") or decode(clip))
+    monkeypatch.setattr(Clip, "decode", lambda *given: done.append("decode") or decode(*given))
     return done
 
 
