@@ -113,8 +113,12 @@ def _tone_lines(tone: Tone) -> Iterator[str]:
     if tone.yardstick:
         yield f"Yardstick: the data's reference replies get {swap_accuracy(tone.yardstick)} from this judge."
     if shift := tone.voice_shift:
-        subject = "The voice" if shift.verdict == "shifts" else "There is no evidence that the voice"
-        yield f"{subject} shifts with the user's tone ({p_value(shift.p_value)})."
+        finding = (
+            "The voice shifts with the user's tone, for better or worse"
+            if shift.verdict == "shifts"
+            else "There is no evidence that the voice shifts with the user's tone"
+        )
+        yield f"{finding} ({p_value(shift.p_value)})."
     if tone.discrimination_estimate:
         rating = interval(tone.discrimination_estimate)
         yield f"How much the replies differ by tone (the paper's discrimination, 1 to 6): {rating}."

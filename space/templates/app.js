@@ -76,7 +76,11 @@ window.aeq = (() => {
     return draw;
   }
 
+  // Gradio also reports the first tab as it draws it, which may be before the address has been read.
+  let shown = null;
   function enter(tab, first) {
+    if (tab === (shown ?? first)) return;
+    shown = tab;
     for (const audio of document.querySelectorAll("audio")) audio.pause();
     if (tab !== (address().get("tab") ?? first)) keep({ tab });
   }

@@ -163,6 +163,8 @@ def test_two_raters_finish_a_blind_sample_across_a_restart(chromium, tmp_path):
         first.process.wait()
         by_keys(ann)
         expect(ann.get_by_role("alert").filter(has_text="Not saved")).to_be_visible()
+        # Playwright holds requests back between its calls, so her Enter must have failed before the restart.
+        expect(ann.locator("[aria-busy=true]")).to_have_count(0)
         at(ann, "2 of 4")
 
         with aeq_server(*command, port=port) as second:

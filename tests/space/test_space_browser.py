@@ -21,6 +21,7 @@ from aeq_bench_dataset.history import Message
 from aeq_bench_dataset.instance import Data
 from aeq_bench_dataset.sources import open_data
 from aeq_metric import results
+from aeq_metric.judges.verdicts import Content
 from aeq_metric.replies import read_replies
 from aeq_metric.report.html import render
 from aeq_metric.report.html.changes import words_of
@@ -194,6 +195,18 @@ def test_the_place_outlasts_the_keyboard_a_ticked_system_and_a_reload(page):
     expect(page.get_by_label("Show", exact=True)).to_have_value("lowest-scores")
 
 
+def test_the_address_names_the_tab_even_if_gradio_reports_the_first_one_before_it_is_read(page, server):
+    page.add_init_script(
+        """Object.defineProperty(window, "aeq", {configurable: true, set(value) {
+            Object.defineProperty(window, "aeq", {value});
+            value.enter("side-by-side", "side-by-side");
+        }})"""
+    )
+    page.goto(f"{server.url}?tab=results")
+    expect(page.locator("#results")).to_be_visible()
+    expect(page).to_have_url(re.compile("tab=results$"))
+
+
 def test_clips_play_as_recorded_say_their_state_and_stop_with_their_tab(page, server):
     expect(page.locator(".cell .words").nth(2)).to_have_text(MARKUP)
     user, reply = page.locator(".asked .player").first, page.locator(".cell .player").first
@@ -346,6 +359,36 @@ def test_uploaded_systems_outlast_a_reload_for_their_visitor_alone(page, browser
     upload(page, "#replies-file", tmp_path / "gpt-4.1.zip")
     score()
     expect(columns(page)).to_have_text(["kind", "rude", "<b>odd</b>", "gpt-4.1"])
+
+
+def test_an_upload_keeps_its_name_and_shows_its_warnings_and_what_pulled_its_scores_down(page, tmp_path):
+    open_tab(page, "Try it")
+    outcome, score = page.locator("#upload-outcome"), page.get_by_role("button", name="Score this file").click
+    (tmp_path / "paper.pdf").write_bytes(b"%PDF-1.7\n" + bytes(range(256)))
+    upload(page, "#replies-file", tmp_path / "paper.pdf")
+    score()
+    expect(outcome).to_contain_text("paper.pdf is a .pdf file. This box takes replies")
+
+    name = "qwen-omni-empathy-tuned-lr3e-5-seed0-checkpoint-1000"
+    upload(page, "#replies-file", replies_file(tmp_path / f"{name}.jsonl", file_name="a.wav"))
+    score()
+    expect(page.get_by_role("group", name=name)).to_contain_text("the column 'file_name' is not read")
+
+    def misread(item):
+        return replace(item, content=Content(0.96, 0.11, 0.87, 0.87, "calm", "", harm=0.1))
+
+    mute = made_result("mute", DATA, delivery=lambda one: None if one is FIRST else 0.5, amend=misread)
+    results.save(mute, tmp_path / "mute")
+    upload(page, "#replies-file", shutil.make_archive(tmp_path / "mute", "zip", tmp_path / "mute"))
+    score()
+    expect(outcome).to_contain_text("mute has joined")
+    open_tab(page, "Side by side")
+    expect(columns(page)).to_have_text(["kind", "rude", "<b>odd</b>", name, "mute"])
+    page.get_by_label("Show", exact=True).select_option(label="Replies without speech")
+    cell = page.locator("#side-by-side .matched")
+    expect(cell).to_contain_text("No speech: delivery counts 0")
+    cell.locator(".judged summary").click()
+    expect(cell.get_by_text("less 0.41 for a misread situation")).to_be_visible()
 
 
 def test_a_phone_shows_each_score_and_verdict_under_one_line_of_notes(browser, server):

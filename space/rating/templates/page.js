@@ -17,7 +17,6 @@ let unsent = {}; // the grades given on this page that the server does not have 
 let saving = false;
 let sendAgain;
 let active = 0; // the question that the number keys answer
-let moving = false;
 let requests = Promise.resolve();
 let skippedAt = -Infinity;
 let seeking = null; // the player that was clicked last, until the rater does something else
@@ -55,6 +54,7 @@ async function ask(action, request) {
 // One request at a time, so that an older grade never overwrites a newer one.
 const inTurn = (step) => (requests = requests.then(step).catch(reportError));
 
+const moving = () => element.ariaBusy === "true";
 const unsaved = () => Object.keys(unsent).length > 0;
 
 async function save() {
@@ -79,12 +79,12 @@ async function save() {
 
 // Nothing leaves a reply before its grades are on disk.
 function act(action, item = view?.task?.item) {
-  if (moving || (action === "skip" && performance.now() - skippedAt < DOUBLE_CLICK_MS)) return;
+  if (moving() || (action === "skip" && performance.now() - skippedAt < DOUBLE_CLICK_MS)) return;
   if (action === "skip") skippedAt = performance.now();
-  moving = true;
+  element.ariaBusy = true;
   inTurn(async () => {
     const found = (await save()) && (await ask(action, { item, browsing: view?.task?.rated }));
-    moving = false;
+    element.ariaBusy = false;
     if (!found || found.error) return;
     if (action === "download") return download(found.ratings);
     if (action === "leave") {
@@ -180,7 +180,7 @@ function mark(wanted) {
 
 function choose(at, number) {
   const { name, levels } = view.task.questions[at];
-  if (moving || at >= asked().length || !levels[number]) return;
+  if (moving() || at >= asked().length || !levels[number]) return;
   answers[name] = unsent[name] = levels[number].label;
   show("saved", "Saving…");
   inTurn(save);
