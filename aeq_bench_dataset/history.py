@@ -26,8 +26,8 @@ UNTRANSCRIBED = "(speech, no transcript)"
 
 
 @dataclass(frozen=True)
-class Message:
-    """An earlier turn. `role` is "user", "assistant" or "system"; one that is only spoken has no `content`."""
+class EarlierTurn:
+    """`role` is "user", "assistant" or "system"; one that is only spoken has no `content`."""
 
     role: str
     content: str = ""
@@ -37,7 +37,7 @@ class Message:
         return f"{self.role.title()}: {self.content or UNTRANSCRIBED}"
 
 
-def history_in(cell: Any, folder: Path, what: str = "history") -> tuple[Message, ...]:
+def history_in(cell: Any, folder: Path, what: str = "history") -> tuple[EarlierTurn, ...]:
     """From a list of chat messages, that list as text, or lines such as `User: Hello`."""
     if is_blank(cell):
         return ()
@@ -70,8 +70,8 @@ def _listed(text: str, what: str) -> Any:
     )
 
 
-def _message(turn: Any, folder: Path) -> Message:
-    if isinstance(turn, Message):
+def _message(turn: Any, folder: Path) -> EarlierTurn:
+    if isinstance(turn, EarlierTurn):
         return turn
     if not isinstance(turn, Mapping):
         raise InputError(f"found {turn!r:.40}, not {_FORM}")
@@ -87,7 +87,7 @@ def _message(turn: Any, folder: Path) -> Message:
     text = " ".join(filter(None, (as_text(one, "content") for one in texts)))
     if not text and not clips:
         raise InputError("it has neither content nor audio")
-    return Message(_ROLES[role.lower()], text, clips[0] if clips else None)
+    return EarlierTurn(_ROLES[role.lower()], text, clips[0] if clips else None)
 
 
 def _parts(content: list[Any]) -> tuple[list[Any], list[Any]]:

@@ -12,7 +12,7 @@ from typing import Any
 
 from .errors import InputError
 from .files.audio import Clip
-from .history import Message
+from .history import EarlierTurn
 from .rules import Rule
 
 TONES = ("angry", "disgusted", "amused", "neutral")
@@ -74,7 +74,7 @@ class Instance:
     source: str = ""
     role: str = ""
     listener_share: float | None = None
-    history: tuple[Message, ...] = ()  # the turns before the utterance, oldest first
+    history: tuple[EarlierTurn, ...] = ()  # the turns before the utterance, oldest first
     extra: dict[str, str] = field(
         default_factory=dict, hash=False
     )  # the row's other columns, where not blank

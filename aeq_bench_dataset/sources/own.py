@@ -17,7 +17,7 @@ from ..files.audio_folder import read_metadata, tables_in
 from ..files.columns import Columns, as_number, as_text
 from ..files.confinement import check_inside
 from ..files.tables import read_table
-from ..history import Message, history_in
+from ..history import EarlierTurn, history_in
 from ..instance import Data, Instance, Rejected, emotion_named
 from .emov import SCENES
 
@@ -175,7 +175,7 @@ def _rejected(cell: Any) -> tuple[Rejected, ...]:
     return tuple(Rejected(**one) for one in named)
 
 
-def _before(values: Mapping[str, Any], folder: Path) -> tuple[str, tuple[Message, ...]]:
+def _before(values: Mapping[str, Any], folder: Path) -> tuple[str, tuple[EarlierTurn, ...]]:
     """The context and the history. A context that is a list is the history under another name."""
     context, history = values.get("context"), history_in(values.get("history"), folder)
     if not isinstance(context, (list, tuple)) and not getattr(context, "ndim", 0):

@@ -8,7 +8,7 @@ from typing import TYPE_CHECKING, Any, Protocol
 
 if TYPE_CHECKING:
     from aeq_bench_dataset.files.audio import Samples
-    from aeq_bench_dataset.history import Message
+    from aeq_bench_dataset.history import EarlierTurn
     from aeq_bench_dataset.instance import Instance
 
     from ..backends.protocol import Failure
@@ -26,7 +26,7 @@ class Turn:
     context: str  # led by the assistant's role, where there is one
     samples: Samples  # mono, at `audio.SPEECH_RATE`
     seed: int
-    history: tuple[Message, ...] = ()
+    history: tuple[EarlierTurn, ...] = ()
 
 
 @dataclass(frozen=True)

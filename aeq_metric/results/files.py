@@ -16,7 +16,7 @@ from aeq_bench_dataset.files.audio import Clip
 from aeq_bench_dataset.files.columns import as_path
 from aeq_bench_dataset.files.text import parse_json, read_text, whole_characters
 from aeq_bench_dataset.files.writing import json_lines, staged, staged_together
-from aeq_bench_dataset.history import Message
+from aeq_bench_dataset.history import EarlierTurn
 from aeq_bench_dataset.instance import Data, Instance
 
 from ..migrations import require_known
@@ -148,7 +148,7 @@ def _keep(clip: Clip | None, folder: Path) -> str | None:
 
 
 def _instance_in(row: dict[str, Any], folder: Path) -> Instance:
-    history = [_with_clip(Message, turn, folder) for turn in row.get("history", ())]
+    history = [_with_clip(EarlierTurn, turn, folder) for turn in row.get("history", ())]
     return _with_clip(Instance, {**row, "history": history}, folder)
 
 

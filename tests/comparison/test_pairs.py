@@ -7,7 +7,7 @@ from command_line import aeq, read_lines
 from made_results import INVALID, UNSCORED, hum, made_data, made_result
 
 from aeq_bench_dataset import to_array
-from aeq_bench_dataset.history import Message
+from aeq_bench_dataset.history import EarlierTurn
 from aeq_bench_dataset.sources import crema, open_data
 from aeq_metric import results
 from aeq_metric.comparison.preferences import preferences
@@ -33,7 +33,7 @@ def pairs(tmp_path, monkeypatch):
 
 
 def test_a_pair_is_a_conversation_with_the_instances_id_and_audio(pairs, monkeypatch):
-    history = (Message("user", "Hello?"), Message("assistant", "Yes?"))
+    history = (EarlierTurn("user", "Hello?"), EarlierTurn("assistant", "Yes?"))
     data = made_data(1, ("angry",), audio=hum(), history=history, role="a bank")
     first = system("weak", 0.3, data, run={"prompt": "Be brief."})
     ran, (row,) = pairs(first, system("good", 0.9, data))

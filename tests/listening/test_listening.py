@@ -141,6 +141,6 @@ assert state() == before
 
 
 def test_a_model_that_is_not_on_disk_offline_gets_a_message(tmp_path):
-    code = "from aeq_metric.listening.whisper import checkpoint; checkpoint.Checkpoint()"
+    code = "from aeq_metric.listening.whisper import checkpoint; checkpoint.Weights()"
     done = python(code, HF_HUB_OFFLINE="1", HF_HUB_CACHE=str(tmp_path))
     assert "InputError: model.safetensors of openai/whisper-base is not in" in done.stderr

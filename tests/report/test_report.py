@@ -10,7 +10,7 @@ from made_results import INVALID, MARKUP, UNSCORED, eventful, hum, made_data, ma
 from scripted_judge import ScriptedJudge
 
 from aeq_bench_dataset.files.audio import Clip
-from aeq_bench_dataset.history import Message
+from aeq_bench_dataset.history import EarlierTurn
 from aeq_bench_dataset.instance import Data
 from aeq_metric import score
 from aeq_metric.comparison import compare
@@ -111,7 +111,7 @@ def test_a_report_says_how_many_invalid_replies_it_leaves_out_and_where_they_are
 
 
 def test_any_tones_and_earlier_turns_are_shown():
-    history = (Message("user", "Where is it?", hum()), Message("assistant", "One moment."))
+    history = (EarlierTurn("user", "Where is it?", hum()), EarlierTurn("assistant", "One moment."))
     data = made_data(1, ("sarcastic", "anxious", "angry"), history=history)
     html = render([made_result("a", data, follows=True)])
     assert "suits ↓ angry anxious sarcastic angry 1 · · anxious · 1 · sarcastic · · 1" in visible(html)

@@ -13,7 +13,7 @@ from emov_release import clip_of, release
 from huggingface_hub.utils import filter_repo_objects
 from made_results import hum, made_data, made_result
 
-from aeq_bench_dataset.history import Message
+from aeq_bench_dataset.history import EarlierTurn
 from aeq_metric import results
 
 pytestmark = pytest.mark.filterwarnings("ignore:.*the benchmark has 109")
@@ -145,7 +145,7 @@ def test_a_withdrawn_result_leaves_the_hub_and_no_path_or_recording_of_the_users
         files |= files_of(folder_path)
 
     api().upload_folder.side_effect = upload_folder
-    earlier = Message("user", "Hello.", hum())
+    earlier = EarlierTurn("user", "Hello.", hum())
     data = made_data(1, history=(earlier,), extra={"file": f"{tmp_path}/call.wav"})
     results.save(made_result(None, data, run={"model": f"hf:{tmp_path}/final"}), tmp_path / "mine")
     assert upload(tmp_path / "hub", "--result", tmp_path / "mine").status == 0

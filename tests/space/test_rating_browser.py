@@ -8,7 +8,7 @@ from command_line import aeq, read_lines
 from made_results import MARKUP, hum, made_data, made_result
 from playwright.sync_api import expect
 
-from aeq_bench_dataset.history import Message
+from aeq_bench_dataset.history import EarlierTurn
 from aeq_metric.results import save
 
 SYSTEMS = {"kestrel": "A kind reply.", "osprey": f"A rude reply. {MARKUP}"}
@@ -53,7 +53,7 @@ def double_click_onto_a_grade(page, button):
 
 
 def saved_systems(folder, reply):
-    data = made_data(3, audio=hum(300, 0.2), history=(Message("assistant", "How can I help?"),))
+    data = made_data(3, audio=hum(300, 0.2), history=(EarlierTurn("assistant", "How can I help?"),))
     for name, words in SYSTEMS.items():
         save(made_result(name, data, 0.123, delivery=0.123, audio=reply, words=words), folder / name)
     return [folder / name for name in SYSTEMS]

@@ -17,7 +17,7 @@ from made_results import INVALID, MARKUP, eventful, hum, made_result, write_rati
 
 import aeq_metric
 from aeq_bench_dataset.files.audio import pcm_wav
-from aeq_bench_dataset.history import Message
+from aeq_bench_dataset.history import EarlierTurn
 from aeq_bench_dataset.instance import Data
 from aeq_bench_dataset.sources import open_data
 from aeq_metric import results
@@ -446,7 +446,7 @@ def test_the_report_plays_offline_from_a_file(browser, made, tmp_path):
 
 
 def test_earlier_turns_with_audio_are_shown_whole(browser, tmp_path):
-    turns = tuple(Message(role, "Some words.", hum()) for role in ("user", "assistant") * 4)
+    turns = tuple(EarlierTurn(role, "Some words.", hum()) for role in ("user", "assistant") * 4)
     data = Data("talk", (replace(FIRST, history=turns),))
     (tmp_path / "report.html").write_text(render([made_result("a", data)]), encoding="utf-8")
     with visit(browser, (tmp_path / "report.html").as_uri()) as page:

@@ -30,8 +30,8 @@ def file(name: str) -> Path:
         ) from error
 
 
-class Checkpoint:
-    """Weights by name, each read when it is asked for."""
+class Weights:
+    """By name, each read when it is asked for."""
 
     def __init__(self) -> None:
         from safetensors import safe_open

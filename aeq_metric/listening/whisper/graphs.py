@@ -7,7 +7,7 @@ from typing import Any
 import numpy as np
 from onnx import TensorProto, helper, numpy_helper
 
-from .checkpoint import HEADS, LAYERS, WIDTH, Checkpoint, Floats
+from .checkpoint import HEADS, LAYERS, WIDTH, Floats, Weights
 
 # ONNX Runtime's own fused operators.
 FUSED = "com.microsoft"
@@ -79,7 +79,7 @@ def _encoder(graph: _Graph, count: int, bias: str = "") -> list[str]:
     for name, stride in (("encoder.conv1", 1), ("encoder.conv2", 2)):
         states = graph.op("Conv", states, *graph.weight_and_bias(name), pads=[1, 1], strides=[stride])
         states = graph.op("Gelu", states, domain=FUSED)
-    positions = graph.constant(graph.checkpoint["encoder.embed_positions.weight"])
+    positions = graph.constant(graph.weights["encoder.embed_positions.weight"])
     positions = graph.op("Gather", positions, graph.input("positions", 1, TensorProto.INT64))
     states = graph.op("Add", graph.op("Transpose", states, perm=[0, 2, 1]), positions)
     outputs = []
@@ -104,7 +104,7 @@ class _Graph:
 
     def __init__(self, *, bits: int = 8) -> None:
         self._bits = bits
-        self.checkpoint = Checkpoint()
+        self.weights = Weights()
         opsets = [helper.make_opsetid("", 17), helper.make_opsetid(FUSED, 1)]
         self._model = helper.make_model(
             helper.make_graph([], "whisper", [], []), ir_version=8, opset_imports=opsets
@@ -129,7 +129,7 @@ class _Graph:
         return self.ops(1, kind, *inputs, **attributes)[0]
 
     def weight_and_bias(self, name: str) -> list[str]:
-        return [self.constant(self.checkpoint[f"{name}.{part}"]) for part in ("weight", "bias")]
+        return [self.constant(self.weights[f"{name}.{part}"]) for part in ("weight", "bias")]
 
     def norm(self, states: str, name: str) -> str:
         return self.op("LayerNormalization", states, *self.weight_and_bias(name))
@@ -138,8 +138,8 @@ class _Graph:
         return [self.linear(states, f"{name}.{letter}_proj") for letter in letters]
 
     def linear(self, states: str, name: str) -> str:
-        weight = self.checkpoint[f"{name}.weight"]
-        biases = [self.checkpoint[f"{name}.bias"]] if f"{name}.bias" in self.checkpoint.names else []
+        weight = self.weights[f"{name}.weight"]
+        biases = [self.weights[f"{name}.bias"]] if f"{name}.bias" in self.weights.names else []
         if self._bits == 32:
             product = self.op("MatMul", states, self.constant(weight.T))
             return self.op("Add", product, self.constant(*biases)) if biases else product

@@ -10,7 +10,7 @@ import numpy as np
 import onnxruntime
 
 from . import graphs
-from .checkpoint import HEADS, WIDTH, Checkpoint, Floats, Indices
+from .checkpoint import HEADS, WIDTH, Floats, Indices, Weights
 from .window import Window
 
 
@@ -33,10 +33,10 @@ class Engine:
         encoder, decoder = self._session(graphs.audio_encoder, rough), self._session(graphs.decoder_step)
         with self._lock:
             if self._embeddings is None:
-                checkpoint = Checkpoint()
+                weights = Weights()
                 self._embeddings = (
-                    checkpoint["decoder.embed_tokens.weight"].astype(np.float16),
-                    checkpoint["decoder.embed_positions.weight"],
+                    weights["decoder.embed_tokens.weight"].astype(np.float16),
+                    weights["decoder.embed_positions.weight"],
                 )
             tokens, places = self._embeddings
         bias = window.bias[None, None, None]
