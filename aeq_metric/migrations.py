@@ -2,8 +2,9 @@
 
 from __future__ import annotations
 
-from collections.abc import Collection, Sequence
+from collections.abc import Collection, Mapping, Sequence
 from dataclasses import replace
+from pathlib import Path
 
 from aeq_bench_dataset.errors import InputError
 from aeq_bench_dataset.instance import Data
@@ -25,6 +26,11 @@ def asked_without_ids(data: Data, answered: Collection[str], complete: bool) -> 
     """The first release did not record what a run asked. A finished one answered all that its --limit took."""
     first = data.first_groups(len(answered))
     return first if complete and first.by_id.keys() == set(answered) else data
+
+
+def begun_at_zero(settings: Mapping[str, object], replies: Path) -> bool:
+    """Whether a run has replies at temperature 0, which was once the default for hosted speech too."""
+    return settings.get("temperature") == 0 and replies.exists() and replies.stat().st_size > 0
 
 
 def has_fingerprint(data: Data, stored: str) -> bool:

@@ -2,7 +2,6 @@
 
 from __future__ import annotations
 
-import hashlib
 import json
 from dataclasses import dataclass
 from importlib.util import find_spec
@@ -102,13 +101,11 @@ def _read(path: Path) -> dict[str, Any]:
 
 
 def _digest(file: Path) -> str:
+    from pooch import file_hash
+
     stat = file.stat()
     cache = Cache.default() if stat.st_size > _LARGE_BYTES else Cache(None)
     key = key_of("file", str(file.resolve()), stat.st_size, stat.st_mtime_ns, stat.st_ctime_ns)
     if (digest := cache.get(key)) is None:
-        sha = hashlib.sha256()
-        with file.open("rb") as stream:
-            while block := stream.read(1 << 22):
-                sha.update(block)
-        cache.put(key, digest := sha.hexdigest())
+        cache.put(key, digest := file_hash(str(file)))
     return str(digest)

@@ -32,9 +32,7 @@ class Completion:
     content: str = ""
     transcript: str = ""
     reasoned: bool = False
-    tools: list[str] = field(
-        default_factory=list
-    )  # the names of those called; a stream's later pieces have none
+    tools: list[str] = field(default_factory=list)  # by name, which a stream's later pieces lack
     speech: list[str] = field(default_factory=list)  # base64, piece by piece
     finish_reasons: set[str] = field(default_factory=set)
     usage: dict[str, Any] = field(default_factory=dict)

@@ -4,7 +4,6 @@ from __future__ import annotations
 
 import os
 import re
-from collections.abc import Sequence
 from contextlib import suppress
 from dataclasses import dataclass, field
 from functools import cached_property
@@ -45,6 +44,10 @@ GOOGLE = Vendor(
     ("generativelanguage.googleapis.com",),
 )
 _PORTS = {"http": 80, "https": 443}
+# An address that takes no connection in this long is wrong or down, and is not waited for like an answer.
+CONNECT_SECONDS = 15.0
+# A query's value of this length may be a token. A shorter one, as in `v=1`, would blot out a reason's own words.
+_SHORTEST_TOKEN = 8
 
 
 def within(host: str, domain: str) -> bool:
@@ -120,12 +123,13 @@ class Endpoint:
 
     def redacted(self, text: str) -> str:
         parts = urlsplit(self.url)
-        for secret in filter(None, (self.key, parts.password, parts.query)):
+        tokens = (value for _, value in parse_qsl(parts.query) if len(value) >= _SHORTEST_TOKEN)
+        for secret in filter(None, (self.key, parts.password, parts.query, *tokens)):
             text = re.sub(rf"(?<![A-Za-z0-9]){re.escape(secret)}(?![A-Za-z0-9])", "[key]", text)
         return text
 
-    def openai_client(self, before_request: Sequence[Any] = (), **options: Any) -> Any:
-        key = self.key
+    def openai_client(self, *before_request: Any) -> Any:
+        key = self.key  # a missing key is reported before the slow import
         import openai
 
         url, _, query = self.url.partition("?")
@@ -134,10 +138,10 @@ class Endpoint:
             base_url=url,
             default_query=dict(parse_qsl(query)),
             max_retries=0,  # its own retries do not cover a stream that breaks
+            timeout=openai.Timeout(None, connect=CONNECT_SECONDS),  # the deadline is on the whole exchange
             http_client=openai.DefaultAsyncHttpxClient(
                 event_hooks={"request": [*before_request], "response": [cap_body]}
             ),
-            **options,
         )
         if self.vendor is not OPENAI or not OPENAI.is_trusted_at(self.url):
             # The client reads these from the environment, and would tell them to any server.

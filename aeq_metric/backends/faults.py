@@ -84,7 +84,10 @@ def fault_of(error: Exception, *, dashscope: bool = False) -> Fault:
     if isinstance(cause, Fault):
         return cause
     if isinstance(error, Reported):
-        return _reported(error.body, dashscope)
+        codes = [layer.get("code") for layer in _layers(error.body) if isinstance(layer, dict)]
+        # OpenRouter, vLLM and llama.cpp put the status here once they have sent a 200.
+        stated = next((code for code in codes if isinstance(code, int) and 400 <= code < 600), 0)
+        return _of_status(stated, error.body, {}, dashscope)
     if status := getattr(getattr(error, "response", None), "status_code", None):
         refusal: Any = error
         body = refusal.body if hasattr(refusal, "body") else refusal.response.body.decode(errors="replace")
@@ -99,62 +102,33 @@ def fault_of(error: Exception, *, dashscope: bool = False) -> Fault:
 
 
 def _of_status(status: int, body: Any, headers: Mapping[str, str], dashscope: bool) -> Fault:
-    reason, said = f"HTTP {status}: {reason_in(body)}", _all_said(body)
-    if _no_credit(said, dashscope):
+    """A status of 0 is an error that states none, as on a socket."""
+    layers = list(_layers(body))
+    message = " ".join(str(layers[-1]).split())
+    reason = f"HTTP {status}: {message}" if status else f"it sent {message}"
+    fields = [layer for layer in layers if isinstance(layer, dict)]
+    codes = [layer.get(key) for layer in fields for key in ("code", "type", "param", "status")]
+    said = " ".join([message, *(str(code) for code in codes if code)])
+
+    def says(pattern: str) -> bool:
+        return re.search(pattern, said, re.IGNORECASE) is not None
+
+    if says(_NO_FREE_CREDIT) or (says(_NO_CREDIT) and not dashscope and not says(_DASHSCOPE)):
         return Fault("fatal", reason, _CREDIT)
-    if status == 429:
+    if status == 429 or (not status and says(_THROTTLED)):
         return Fault("throttled", reason, wait=retry_after(headers, said))
     if status in _FATAL_STATUS:
         return Fault("fatal", reason, _FATAL_STATUS[status])
-    if (remedy := _fatal_remedy(said)) and (status < 500 or remedy is TEXT_ONLY):
+    remedy = next((remedy for pattern, remedy in _FATAL.items() if says(pattern)), None)
+    if remedy and (status < 500 or remedy is TEXT_ONLY):
         return Fault("fatal", reason, remedy)
     if status >= 500 or status in (408, 409):
         return Fault("passing", reason, wait=retry_after(headers))
-    if status == 413 or _says(_UNFIT, said):
+    if status == 413 or says(_UNFIT):
         return Fault("unfit", reason)
+    if not status:
+        return Fault("unfit" if says("invalid.(request|argument)") else "passing", reason)
     return Fault("refused", reason, "check the model, --dialect and --extra-body")
-
-
-def _reported(body: Any, dashscope: bool) -> Fault:
-    codes = [layer.get("code") for layer in _layers(body) if isinstance(layer, dict)]
-    # OpenRouter, vLLM and llama.cpp put the status here once they have sent a 200.
-    if status := next((code for code in codes if isinstance(code, int) and 400 <= code < 600), None):
-        return _of_status(status, body, {}, dashscope)
-    reason, said = f"it sent {reason_in(body)}", _all_said(body)
-    if _no_credit(said, dashscope):
-        return Fault("fatal", reason, _CREDIT)
-    if _says(_THROTTLED, said):
-        return Fault("throttled", reason, wait=retry_after({}, said))
-    if remedy := _fatal_remedy(said):
-        return Fault("fatal", reason, remedy)
-    return Fault("unfit" if _says(f"{_UNFIT}|invalid.(request|argument)", said) else "passing", reason)
-
-
-def _no_credit(said: str, dashscope: bool) -> bool:
-    return _says(_NO_FREE_CREDIT, said) or (
-        _says(_NO_CREDIT, said) and not dashscope and not _says(_DASHSCOPE, said)
-    )
-
-
-def _fatal_remedy(said: str) -> str | None:
-    return next((remedy for pattern, remedy in _FATAL.items() if _says(pattern, said)), None)
-
-
-def _says(pattern: str, said: str) -> bool:
-    return re.search(pattern, said, re.IGNORECASE) is not None
-
-
-def reason_in(body: Any) -> str:
-    """The innermost message of an error's body."""
-    *_, innermost = _layers(body)
-    return " ".join(str(innermost).split())
-
-
-def _all_said(body: Any) -> str:
-    """The message, with the codes around it."""
-    layers = [layer for layer in _layers(body) if isinstance(layer, dict)]
-    codes = [layer.get(key) for layer in layers for key in ("code", "type", "param", "status")]
-    return " ".join([reason_in(body), *(str(code) for code in codes if code)])
 
 
 def _layers(body: Any) -> Iterator[Any]:

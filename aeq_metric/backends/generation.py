@@ -80,12 +80,8 @@ def _check_finite(values: Any, what: str) -> None:
 
 
 def _placed(inputs: Any, model: Any) -> dict[str, Any]:
-    return {
-        name: value.to(model.device, model.dtype if value.is_floating_point() else None)
-        if torch.is_tensor(value)
-        else value
-        for name, value in inputs.items()
-    }
+    """Only the audio's features take the model's precision."""
+    return dict(transformers.BatchFeature(dict(inputs)).to(model.device, model.dtype))
 
 
 def _speaker(model: Any, voice: str) -> str:

@@ -13,28 +13,22 @@ from aeq_bench_dataset.errors import InputError
 from ..runtime.measures import Stopwatch
 from .checkpoint import QWEN2_5_OMNI, find, first_line
 from .conversation import clips_in, under_qwen_speaking_prompt
-from .protocol import Answer, Connection, Failure, Request
+from .protocol import Answer, ChatModel, Connection, Failure, Request
 
 
-class LocalModel:
-    hears_history = True
-
+class LocalModel(ChatModel):
     def __init__(self, source: str, connection: Connection) -> None:
         self._checkpoint = find(source)
         self._connection = connection
         self._loaded: Any = None
         self.name = f"hf:{source}"
         self.speaks = self._checkpoint.speaks
-        self.hears: bool | None = self._checkpoint.hears
+        self.hears = self._checkpoint.hears
         self.concurrency = connection.batch_size
-        self.own_settings: dict[str, Any] = {}
 
     @cached_property
     def revision(self) -> str:
         return self._checkpoint.revision()
-
-    def self_report(self) -> dict[str, Any] | None:
-        return None
 
     def answer(self, requests: Iterable[Request]) -> Iterator[tuple[int, Answer | Failure]]:
         numbered = enumerate(requests)

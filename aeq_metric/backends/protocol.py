@@ -2,9 +2,10 @@
 
 from __future__ import annotations
 
-from collections.abc import Iterable, Iterator
+from abc import ABC, abstractmethod
+from collections.abc import Iterable, Iterator, Mapping
 from dataclasses import dataclass, field
-from typing import Any, Literal, Protocol
+from typing import Any, Literal
 
 from aeq_bench_dataset.errors import InputError
 from aeq_bench_dataset.files.audio import Clip
@@ -69,26 +70,25 @@ class Connection:
     trust_remote_code: bool = False
     extra_body: dict[str, Any] | None = None  # the server's own options, merged into each request or session
 
-    def check(self) -> None:
-        for name, least in (("concurrency", 1), ("batch_size", 1), ("retries", 0)):
-            if (value := getattr(self, name)) < least:
-                raise InputError(f"{name.replace('_', ' ')} is {value}; it must be at least {least}")
+    def __post_init__(self) -> None:
         if not self.timeout > 0:
             raise InputError(f"the timeout is {self.timeout:g} seconds; it must be above 0")
 
 
-class ChatModel(Protocol):
-    @property
-    def name(self) -> str:
-        """The spec, such as `openai:MODEL`."""
-
-    @property
-    def revision(self) -> str:
-        """What tells it from another model of that name: a commit, a hash of the weights, or a server."""
+class ChatModel(ABC):
+    name: str  # the spec, such as `openai:MODEL`
+    revision: str  # what tells it from another of that name: a commit, a hash of the weights, or a server
+    concurrency: int
+    speaks = True
+    hears: bool | None = True  # None: not known until it has been given audio
+    hears_history = True  # earlier turns may be audio
+    own_settings: Mapping[str, Any] = {}  # whatever else shapes its replies, to be saved with them
 
     def self_report(self) -> dict[str, Any] | None:
         """What its server says of it now, at no cost. None where there is no server, or it does not say."""
+        return None
 
+    @abstractmethod
     def answer(self, requests: Iterable[Request]) -> Iterator[tuple[int, Answer | Failure]]:
         """Each request's position and outcome, as they finish. Requests are drawn as they are needed.
 

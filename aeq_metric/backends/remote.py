@@ -3,8 +3,9 @@
 from __future__ import annotations
 
 import threading
-from abc import ABC, abstractmethod
-from collections.abc import Coroutine, Iterable, Iterator, Mapping
+import warnings
+from abc import abstractmethod
+from collections.abc import Coroutine, Iterable, Iterator, Mapping, Sequence
 from functools import cached_property
 from typing import Any, TypeVar
 
@@ -12,35 +13,37 @@ from aeq_bench_dataset.errors import InputError
 
 from ..runtime.cache import key_of
 from ..runtime.concurrency import as_finished, awaited
-from .endpoint import Endpoint
-from .faults import Fault, fault_of
-from .protocol import Answer, Connection, Failure, Request
+from .dialects import dialect_for
+from .endpoint import OPENAI, Endpoint
+from .faults import Fault, Kind, fault_of
+from .protocol import Answer, ChatModel, Connection, Failure, Request
 from .retries import Retries
 
 Outcome = TypeVar("Outcome")
 
 
-class RemoteModel(ABC):
-    speaks = True
-    hears: bool | None = True
-    hears_history = True  # earlier turns may be audio
+class RemoteModel(ChatModel):
+    """Its spec is `KIND:MODEL,setting,…`."""
 
-    def __init__(self, endpoint: Endpoint, connection: Connection) -> None:
-        self._endpoint = endpoint
-        self._connection = connection
-        self._retries = Retries(endpoint, connection.retries)
-        self._spoken = False
-        self.name = endpoint.model
+    vendor = OPENAI
+    own_forms: tuple[str, ...] = ()  # of the settings that only this kind of model takes
+
+    def __init__(self, spec: str, connection: Connection) -> None:
+        self.name, self._settings = _parsed(spec, ("url=ADDRESS", "key-env=VARIABLE", *self.own_forms))
         self._model = self.name.partition(":")[2]
-        # A server's own options change its answers, so cached ones must not outlive them.
-        options = f"+{key_of(connection.extra_body)[:8]}" if connection.extra_body else ""
-        self.revision = endpoint.address + options
+        self._connection = connection
+        url = self._settings.get("url", connection.base_url)
+        self.endpoint = Endpoint.of(self.name, self.vendor, url, self._settings.get("key-env"))
+        self.named_dialect = self._settings.get("dialect", connection.dialect)
+        self._dialect = dialect_for(self.named_dialect, self.endpoint.host)
+        self._retries = Retries(self.endpoint, connection.retries)
+        self._spoken = False
         self.concurrency = connection.concurrency
-        # Whatever else shapes its replies, to be saved with them.
-        self.own_settings: dict[str, Any] = {"extra_body": connection.extra_body} if options else {}
-
-    def self_report(self) -> dict[str, Any] | None:
-        return None
+        self.revision = self.endpoint.address
+        # A server's own options change its answers, so cached ones must not outlive them.
+        if connection.extra_body:
+            self.revision += f"+{key_of(connection.extra_body)[:8]}"
+            self.own_settings = {"extra_body": connection.extra_body}
 
     def answer(self, requests: Iterable[Request]) -> Iterator[tuple[int, Answer | Failure]]:
         stop = threading.Event()
@@ -65,9 +68,13 @@ class RemoteModel(ABC):
 
     @cached_property
     def _client(self) -> Any:
-        return self._endpoint.openai_client()
+        return self.endpoint.openai_client()
 
-    def _check(self, request: Request) -> None:  # noqa: B027
+    @property
+    def _dashscope(self) -> bool:
+        return self._dialect.name == "dashscope"
+
+    def _check(self, request: Request) -> None:
         """Raise `InputError` for a request that this model cannot take."""
 
     @abstractmethod
@@ -83,17 +90,37 @@ class RemoteModel(ABC):
             raise self._fault_of(error) from None
 
     def _fault_of(self, error: Exception) -> Fault:
-        return fault_of(error)
+        return fault_of(error, dashscope=self._dashscope)
 
     def _voiced(self, request: Request, answer: Answer) -> Answer:
         self._spoken |= answer.audio is not None
         if request.speak and answer.audio is None:
-            kind: Any = "unfit" if self._spoken else "refused"
+            kind: Kind = "unfit" if self._spoken else "refused"
             raise Fault(kind, "it answered without speech", "use --no-speak if it has none")
         return answer
 
     def _with_extras(self, body: Mapping[str, Any]) -> dict[str, Any]:
         return _merged(body, self._connection.extra_body or {})
+
+    def _warn_of_temperature(self) -> None:
+        warnings.warn(f"{self.name} takes no temperature, so it samples at its own", stacklevel=1)
+
+
+def _parsed(spec: str, forms: Sequence[str]) -> tuple[str, dict[str, str]]:
+    """The spec without its settings, and those by name."""
+    kind, _, rest = spec.partition(":")
+    model, *given = (piece.strip() for piece in rest.split(","))
+    if not model:
+        raise InputError(f"'{kind}:' does not name a model; write {kind}:MODEL")
+    takes_value = {form.partition("=")[0]: "=" in form for form in forms}
+    settings = {name: value for name, _, value in (setting.partition("=") for setting in given)}
+    for name, value in settings.items():
+        if takes_value.get(name) != bool(value):
+            # The value is not repeated: it may be a key.
+            raise InputError(
+                f"{kind}:{model} cannot take the setting {name[:12]!r}; there are {', '.join(forms)}"
+            )
+    return f"{kind}:{model}", settings
 
 
 def _merged(ours: Mapping[str, Any], theirs: Mapping[str, Any]) -> dict[str, Any]:

@@ -5,7 +5,6 @@ from __future__ import annotations
 import json
 import os
 import threading
-import warnings
 from contextvars import ContextVar
 from dataclasses import replace
 from functools import cached_property
@@ -16,15 +15,12 @@ from aeq_bench_dataset.errors import InputError
 from ..runtime.measures import Stopwatch
 from .completions import Completion, read_stream, read_whole
 from .conversation import clips_in, text_of
-from .dialects import Dialect, body_of, dialect_for, mended
-from .endpoint import Endpoint
-from .faults import TEXT_ONLY, Fault, fault_of
+from .dialects import Dialect, body_of, mended
+from .faults import TEXT_ONLY, Fault
 from .model_list import entry_for
 from .protocol import Answer, Connection, Message, Request
 from .remote import RemoteModel
 
-# An address that takes no connection in this long is wrong or down, and is not waited for like an answer.
-CONNECT_SECONDS = 15.0
 # For the list of models, without which all else still works.
 LIST_SECONDS = 10.0
 
@@ -32,15 +28,16 @@ _stopwatch: ContextVar[Stopwatch] = ContextVar("stopwatch")
 
 
 class ServedModel(RemoteModel):
-    def __init__(self, endpoint: Endpoint, connection: Connection, *, text_only: bool = False) -> None:
-        super().__init__(endpoint, connection)
-        self._dialect = dialect_for(connection.dialect, endpoint.host)
+    own_forms = ("dialect=NAME", "text-only")
+
+    def __init__(self, spec: str, connection: Connection) -> None:
+        super().__init__(spec, connection)
         if connection.stream is not None:
             self._dialect = replace(self._dialect, stream=connection.stream)
         if connection.voice and not self._dialect.can_speak:
             raise InputError(f"a {self._dialect.name} server gives no speech; leave out --voice")
         self.speaks = bool(connection.voice)
-        self.hears = False if text_only else None
+        self.hears = False if "text-only" in self._settings else None
         self._mending, self._probing = threading.Lock(), threading.Lock()
 
     def _check(self, request: Request) -> None:
@@ -50,21 +47,12 @@ class ServedModel(RemoteModel):
             )
         if self.hears is False and clips_in(request.messages):
             raise InputError(f"{self.name} is text-only, so it cannot be given audio")
-        _ = self._completions  # a slow import, which must not count against a request's deadline
 
     @cached_property
     def _client(self) -> Any:
-        _ = self._endpoint.key  # a missing key is reported before the slow import
-        import openai
-
-        return self._endpoint.openai_client(
-            timeout=openai.Timeout(None, connect=CONNECT_SECONDS),
-            before_request=[_time_from_sending],
-        )
-
-    @cached_property
-    def _completions(self) -> Any:
-        return self._client.chat.completions.with_streaming_response
+        client = self.endpoint.openai_client(_time_from_sending)
+        _ = client.chat.completions  # a slow import, which must not count against a request's deadline
+        return client
 
     def self_report(self) -> dict[str, Any] | None:
         models = self._client.models.with_streaming_response
@@ -105,14 +93,12 @@ class ServedModel(RemoteModel):
 
     async def _sent(self, body: dict[str, Any]) -> Completion:
         _stopwatch.set(watch := Stopwatch())
+        completions = self._client.chat.completions.with_streaming_response
         # As `extra_body` it goes out as it is. The client's walk over typed arguments costs milliseconds a call.
-        async with self._completions.create(model=body["model"], messages=[], extra_body=body) as response:
+        async with completions.create(model=body["model"], messages=[], extra_body=body) as response:
             if "event-stream" in response.headers.get("content-type", ""):
                 return await read_stream(response.iter_lines(), watch, speech="audio" in body)
             return read_whole(await response.read(), watch.latency())
-
-    def _fault_of(self, error: Exception) -> Fault:
-        return fault_of(error, dashscope=self._dialect.name == "dashscope")
 
     def _check_hearing(self, request: Request, answer: Answer) -> None:
         """Audio that reached the model makes the prompt longer than its words alone."""
@@ -128,7 +114,7 @@ class ServedModel(RemoteModel):
         with self._mending:
             before, self._dialect = self._dialect, mended(self._dialect, refusal)
             if before.takes_temperature and not self._dialect.takes_temperature:
-                warnings.warn(f"{self.name} takes no temperature, so it samples at its own", stacklevel=2)
+                self._warn_of_temperature()
 
 
 async def _time_from_sending(request: Any) -> None:

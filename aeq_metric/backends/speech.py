@@ -34,7 +34,7 @@ class SpeechModel(RemoteModel):
         return Answer(words, clip)
 
     async def _sent(self, body: dict[str, Any]) -> bytes:
-        # The deadline is the connection's. As `extra_body`, the server's own options go out as they are.
+        # As `extra_body`, the server's own options go out as they are.
         named = {name: body[name] for name in ("model", "input", "voice")}
-        response = await self._client.audio.speech.create(**named, extra_body=body, timeout=None)
+        response = await self._client.audio.speech.create(**named, extra_body=body)
         return bytes(response.content)

@@ -6,6 +6,7 @@ import importlib.util
 import re
 import warnings
 from collections.abc import Iterable, Iterator, Sequence
+from dataclasses import replace
 from typing import Any
 
 from aeq_bench_dataset.errors import InputError
@@ -14,13 +15,13 @@ from aeq_bench_dataset.instance import Instance
 
 from .. import listening
 from ..backends import connect
-from ..backends.protocol import Answer, Connection, Failure, Message, Request
+from ..backends.protocol import Answer, Connection, Failure, Request
 from ..judges.embedded import voice
 from ..listening.hearing import Hearing
 from ..replies import Reply
 from ..runtime.cache import Cache
 from ..runtime.measures import Latency, Measures, Stopwatch
-from .chat import conversation, usable, weights_of
+from .chat import identity, in_writing, usable
 from .piper import DEFAULT_VOICE, Piper
 from .protocol import Answered, Sampling, Turn
 
@@ -39,7 +40,7 @@ class Cascade:
         if speak is None and not installed:
             warnings.warn(f"{_NO_PIPER}, so the cascade replies in text alone", stacklevel=2)
         self._piper = Piper(connection.voice or DEFAULT_VOICE) if installed and speak is not False else None
-        self._model = connect(chat, connection)
+        self._model = connect(chat, replace(connection, voice=None))  # the voice is Piper's
         self._sampling = sampling
         self._tell_tone = tell_tone
         self._loaded = False
@@ -48,12 +49,10 @@ class Cascade:
         return {
             "model": "cascade",
             "chat": self._model.name,
-            "revision": self._model.revision,
             "tell_tone": self._tell_tone,
             "speak": self._piper is not None,
             "voice": self._piper.name if self._piper else None,
-            **self._model.own_settings,
-            **weights_of(self._model),
+            **identity(self._model),
         }
 
     def check(self, instances: Sequence[Instance]) -> None:
@@ -89,16 +88,14 @@ class Cascade:
         watch = Stopwatch()
         hearing = _heard(clip)
         seconds = watch.latency().total
-        # The user's turn is the transcript alone: a small model repeats whatever else it finds there.
-        briefing = [self._sampling.prompt, f"Context: {turn.context}" if turn.context else ""]
-        if self._tell_tone and hearing.voice:
-            briefing.append(f"The user sounds {max(hearing.voice, key=hearing.voice.__getitem__)}.")
-        earlier = [
-            Message(one.role, (one.content or _heard(Clip.of(one.audio)).transcript or "",))  # type: ignore[arg-type]
+        tone = (
+            max(hearing.voice, key=hearing.voice.__getitem__) if self._tell_tone and hearing.voice else None
+        )
+        history = [
+            replace(one, content=one.content or _heard(Clip.of(one.audio)).transcript or "")
             for one in turn.history
         ]
-        user = Message("user", (hearing.transcript or "",))
-        messages = conversation(["\n".join(filter(None, briefing))], [*earlier, user])
+        messages = in_writing(self._sampling.prompt, turn.context, tone, history, hearing.transcript or "")
         return Request(messages, self._sampling.temperature, turn.seed, self._sampling.max_tokens), seconds
 
 

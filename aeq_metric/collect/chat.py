@@ -9,6 +9,7 @@ from typing import Any
 
 from aeq_bench_dataset.errors import InputError, listing
 from aeq_bench_dataset.files.audio import SPEECH_RATE, Clip
+from aeq_bench_dataset.history import EarlierTurn
 from aeq_bench_dataset.instance import Instance
 
 from ..backends import connect, sockets
@@ -37,11 +38,9 @@ class ChatSystem:
     def settings(self) -> dict[str, Any]:
         return {
             "model": self._model.name,
-            "revision": self._model.revision,
             "speak": self._speak,
             "voice": self._voice,
-            **self._model.own_settings,
-            **weights_of(self._model),
+            **identity(self._model),
         }
 
     def check(self, instances: Sequence[Instance]) -> None:
@@ -81,19 +80,28 @@ class ChatSystem:
         ]
         user = Message("user", (*(() if on_socket else context), Clip.from_array(turn.samples, SPEECH_RATE)))
         if on_socket:
-            messages = (*conversation([sampling.prompt, *context], earlier), user)
+            messages = (*_conversation([sampling.prompt, *context], earlier), user)
         else:
-            messages = conversation([sampling.prompt], [*earlier, user])
+            messages = _conversation([sampling.prompt], [*earlier, user])
         return Request(messages, sampling.temperature, turn.seed, sampling.max_tokens, self._speak)
 
 
-def weights_of(model: ChatModel) -> dict[str, str]:
-    """As a run's setting, where the server says which weights it has."""
+def identity(model: ChatModel) -> dict[str, Any]:
+    """The settings of a run that tell its model from another of that name."""
     weights = weights_in(model.self_report() or {})
-    return {"weights": weights} if weights else {}
+    return {"revision": model.revision, **model.own_settings, **({"weights": weights} if weights else {})}
 
 
-def conversation(instructions: Sequence[str], turns: Sequence[Message]) -> tuple[Message, ...]:
+def in_writing(
+    prompt: str, context: str, tone: str | None, history: Sequence[EarlierTurn], words: str
+) -> tuple[Message, ...]:
+    """For a model that cannot hear. The user's turn is the words alone: a small model repeats all else there."""
+    briefing = (prompt, context and f"Context: {context}", tone and f"The user sounds {tone}.")
+    earlier = [Message(one.role, (one.content,)) for one in history]  # type: ignore[arg-type]
+    return _conversation(["\n".join(filter(None, briefing))], [*earlier, Message("user", (words,))])
+
+
+def _conversation(instructions: Sequence[str], turns: Sequence[Message]) -> tuple[Message, ...]:
     """One system message first, then roles that alternate, since chat templates refuse anything else."""
     told = (*filter(None, instructions), *(part for m in turns if m.role == "system" for part in m.parts))
     runs = groupby((m for m in turns if m.role != "system"), lambda message: message.role)

@@ -31,8 +31,8 @@ class FunctionSystem:
     def __init__(self, spec: str, concurrency: int, timeout: float) -> None:
         self._spec = spec
         self._function = function = imported(spec, "function")
-        self._takes_history = _accepts(function, history=[]) is None
-        if not self._takes_history and (problem := _accepts(function)):
+        self._takes_history = misfit(function, 3, history=[]) is None
+        if not self._takes_history and (problem := misfit(function, 3)):
             raise InputError(f"{spec} must be callable as function(context, audio, sampling_rate): {problem}")
         self._names_history = self._takes_history and "history" in inspect.signature(function).parameters
         called = (function, type(function).__call__)
@@ -107,10 +107,10 @@ async def _taken_async(given: Any, watch: Stopwatch) -> tuple[Reply, Latency]:
     return pieces.reply(), latency
 
 
-def _accepts(function: Callable[..., Any], **options: Any) -> str | None:
-    """What stops it from being called with these options, if anything."""
+def misfit(function: Callable[..., Any], arguments: int, **options: Any) -> str | None:
+    """What stops it from being called with so many arguments and these options, if anything."""
     try:
-        inspect.signature(function).bind("context", "audio", "sampling_rate", **options)
+        inspect.signature(function).bind(*range(arguments), **options)
     except TypeError as error:
         return str(error)
     except ValueError as error:  # compiled functions may have no signature to check

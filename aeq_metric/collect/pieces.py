@@ -27,7 +27,8 @@ class Pieces:
 
     def add(self, piece: Any) -> None:
         text, audio = _parts_of(piece)
-        if isinstance(audio, Mapping) and audio.get("array") is not None and not len(audio["array"]):
+        array = audio.get("array") if isinstance(audio, Mapping) else None
+        if array is not None and not len(array):
             audio = None
         if text.strip() or audio is not None:
             self._watch.output()
@@ -35,9 +36,8 @@ class Pieces:
         if len(self._text) > MAX_CHARACTERS:
             raise InputError(f"it runs over the limit of {MAX_CHARACTERS:,} characters")
         if audio is not None:
-            # Only the whole reply shows whether its channels hold different voices.
-            if isinstance(audio, Mapping) and audio.get("array") is not None:
-                audio = Clip.from_array(audio["array"], audio.get("sampling_rate"), keep_channels=True).read()
+            if array is not None:  # only the whole reply shows whether its channels hold different voices
+                audio = Clip.from_array(array, audio.get("sampling_rate"), keep_channels=True)
             # Read at once, since a generator may fill the same buffer or file again.
             self._clips.append(Clip(Clip.of(audio).read()))
             self._seconds += self._clips[-1].seconds

@@ -21,9 +21,15 @@ DEFAULT_PROMPT = (
 )
 
 
+def context_of(instance: Instance) -> str:
+    """Led by the assistant's role, where there is one."""
+    role = f"The assistant's role: {instance.role}\n" if instance.role else ""
+    return (role + instance.context).strip()
+
+
 @dataclass(frozen=True)
 class Turn:
-    context: str  # led by the assistant's role, where there is one
+    context: str
     samples: Samples  # mono, at `audio.SPEECH_RATE`
     seed: int
     history: tuple[EarlierTurn, ...] = ()

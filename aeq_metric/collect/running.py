@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 import re
-from collections.abc import Callable, Iterable, Iterator, Sequence
+from collections.abc import Callable, Iterator, Sequence
 from contextlib import ExitStack
 from dataclasses import asdict, dataclass, replace
 from functools import partial
@@ -32,7 +32,7 @@ from ..replies.stamps import STAMP, stamp_of
 from ..runtime.cache import key_of
 from ..runtime.processes import Processes
 from ..runtime.progress import Progress
-from .protocol import Answered, Sampling, System, Turn
+from .protocol import Answered, Sampling, System, Turn, context_of
 
 # A system that has failed this often and not answered once is broken or down, not unlucky.
 FAILURES_BEFORE_STOPPING = 20
@@ -76,21 +76,20 @@ def collect(
         )
     system.check(wanted.instances)
     settings = {**system.settings(), **asdict(sampling), "role": role}
-    sounds = key_of(sorted((one.id, *_digests(one)) for one in data.instances if one.audio))[:16]
+    digests = [(one.id, *(clip.digest for clip in one.clips if clip)) for one in data.instances if one.audio]
+    sounds = key_of(sorted(digests))[:16]
     run = Record(
         run_record.FORMAT, data.name, data.fingerprint, sounds, settings, False, source, tuple(wanted.by_id)
     )
     with ExitStack() as stack:
 
-        def begin() -> dict[str, Any]:
-            nonlocal run
+        def begin() -> tuple[Record, dict[str, Any]]:
             stack.enter_context(claimed(folder, "run", beside=("result",)))
             if overwrite:
                 _clear(folder)
-            run, rows = _resumed(folder, run, data)
-            return rows
+            return _resumed(folder, run, data)
 
-        rows = processes.each(lambda: begin() if processes.leads else {})[0]
+        run, rows = processes.each(lambda: begin() if processes.leads else (run, {}))[0]
         left = [instance for instance in wanted.instances if instance.id not in rows]
         left.sort(key=lambda instance: key_of("order", sampling.seed, instance.id))
         total = len(wanted.instances)
@@ -116,18 +115,6 @@ def collect(
             )
             replace(run, complete=answered == total).save(folder)
     return Collected(answered, resumed, failures)
-
-
-def begun_at_zero(folder: Path) -> bool:
-    """Whether the folder holds replies that were sampled at temperature 0."""
-    earlier, replies = run_record.beside(folder) if folder.is_dir() else None, folder / REPLIES
-    return bool(
-        earlier and earlier.settings.get("temperature") == 0 and replies.exists() and replies.stat().st_size
-    )
-
-
-def _digests(instance: Instance) -> list[str]:
-    return [clip.digest for clip in instance.clips if clip]
 
 
 def _clear(folder: Path) -> None:
@@ -181,12 +168,12 @@ def _outcomes(
 ) -> Iterator[Outcome]:
     """Whatever ends the run, the answers that were already on their way are given first."""
     if processes.count == 1:
-        yield from _asked(system, instances, takewhile(lambda _: going(), instances), seed)
+        yield from _asked(system, instances, seed, going)
         return
     size = TURNS_A_ROUND * processes.count
     for start in takewhile(lambda _: going(), range(0, len(instances), size)):
         share = processes.share(instances[start : start + size])
-        parts = processes.each(partial(_until_error, _asked(system, share, share, seed)))
+        parts = processes.each(partial(_until_error, _asked(system, share, seed, going)))
         for outcomes, _ in parts:
             yield from outcomes
         for _, error in parts:
@@ -204,18 +191,16 @@ def _until_error(asked: Iterator[Outcome]) -> tuple[list[Outcome], InputError | 
 
 
 def _asked(
-    system: System, instances: Sequence[Instance], played: Iterable[Instance], seed: int
+    system: System, instances: Sequence[Instance], seed: int, going: Callable[[], bool]
 ) -> Iterator[Outcome]:
-    """`played` is `instances`, or their first ones."""
-    for position, outcome in system.reply(_turn(instance, seed) for instance in played):
+    turns = (_turn(instance, seed) for instance in takewhile(lambda _: going(), instances))
+    for position, outcome in system.reply(turns):
         yield instances[position], outcome if isinstance(outcome, Failure) else _checked(outcome)
 
 
 def _turn(instance: Instance, seed: int) -> Turn:
-    role = f"The assistant's role: {instance.role}\n" if instance.role else ""
     own_seed = int(key_of("turn", seed, instance.id)[:7], 16)
-    samples = Clip.of(instance.audio).samples()
-    return Turn((role + instance.context).strip(), samples, own_seed, instance.history)
+    return Turn(context_of(instance), Clip.of(instance.audio).samples(), own_seed, instance.history)
 
 
 def _checked(answered: Answered) -> Answered | Failure:

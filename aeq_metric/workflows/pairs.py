@@ -6,6 +6,8 @@ import json
 import os
 import warnings
 from collections.abc import Sequence
+from contextlib import suppress
+from dataclasses import replace
 from pathlib import Path
 from typing import Any
 
@@ -15,9 +17,9 @@ from aeq_bench_dataset.history import UNTRANSCRIBED
 from aeq_bench_dataset.instance import Instance
 
 from .. import results
-from ..backends.protocol import Message
-from ..collect.chat import conversation
-from ..collect.protocol import DEFAULT_PROMPT
+from ..backends.conversation import text_of
+from ..collect.chat import in_writing
+from ..collect.protocol import DEFAULT_PROMPT, context_of
 from ..comparison.preferences import Preference, preferences
 from ..runtime.english import counted
 
@@ -54,13 +56,10 @@ def _require_replaceable(out: Path) -> None:
     if out.is_dir():
         raise InputError(f"{out} is a folder; name a file for the pairs, such as pairs.jsonl")
     if out.exists() and out.stat().st_size:
-        with out.open("rb") as file:
-            try:
-                ours = tuple(json.loads(file.readline())) == COLUMNS
-            except (ValueError, TypeError):
-                ours = False
-        if not ours:
-            raise InputError(f"{out} holds something else, which is left alone; name another --out")
+        with out.open("rb") as file, suppress(ValueError, TypeError):
+            if tuple(json.loads(file.readline())) == COLUMNS:
+                return
+        raise InputError(f"{out} holds something else, which is left alone; name another --out")
 
 
 def _is_test(instance: Instance) -> bool:
@@ -87,13 +86,7 @@ def _messages(instance: Instance, prompt: str, tell_tone: bool) -> list[dict[str
     The trainer reads no audio. Without the tone in words, a group's instances would be one prompt with
     preferences that contradict each other.
     """
-    role = f"The assistant's role: {instance.role}\n" if instance.role else ""
-    context = (role + instance.context).strip()
-    briefing = [
-        prompt,
-        f"Context: {context}" if context else "",
-        f"The user sounds {instance.emotion}." if tell_tone and instance.emotion else "",
-    ]
-    earlier = [Message(turn.role, (turn.content or UNTRANSCRIBED,)) for turn in instance.history]  # type: ignore[arg-type]
-    messages = conversation(briefing, [*earlier, Message("user", (instance.text,))])
-    return [{"role": one.role, "content": "\n".join(map(str, one.parts))} for one in messages]
+    tone = instance.audible_emotion if tell_tone else None
+    history = [replace(turn, content=turn.content or UNTRANSCRIBED) for turn in instance.history]
+    messages = in_writing(prompt, context_of(instance), tone, history, instance.text)
+    return [{"role": one.role, "content": text_of(one)} for one in messages]

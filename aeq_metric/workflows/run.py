@@ -15,8 +15,9 @@ from ..collect.cascade import DEFAULT_CHAT, Cascade
 from ..collect.chat import ChatSystem
 from ..collect.function import FunctionSystem
 from ..collect.protocol import Sampling, System
-from ..collect.running import Collected, begun_at_zero, collect
-from ..replies.run_record import Source, beside, revision_of
+from ..collect.running import Collected, collect
+from ..migrations import begun_at_zero
+from ..replies.run_record import REPLIES, Record, Source, beside, revision_of
 from ..runtime.processes import Processes
 from ..runtime.progress import Progress
 from . import SPECS
@@ -44,32 +45,31 @@ def run_into(
     overwrite: bool = False,
 ) -> tuple[Collected, int]:
     """What was collected, and how many instances were wanted. A temperature of None asks for the default."""
+    earlier = None if overwrite else beside(out)
     if sampling.temperature is None:
-        sampling = replace(
-            sampling, temperature=_default_temperature(under_test, None if overwrite else out, processes)
-        )
+        sampling = replace(sampling, temperature=_default_temperature(under_test, earlier, out, processes))
     system, spec = _system(under_test, sampling), selection.data or DEFAULT_DATA
-    revision = selection.revision or revision_of(None if overwrite else beside(out), spec)
+    revision = selection.revision or revision_of(earlier, spec)
     data = open_data(spec, data_dir=selection.data_dir, revision=revision, split=selection.split)
     data = data.with_role(selection.role)
-    wanted, source = (
-        selection.part_of(data),
-        Source.of(spec, selection.data_dir, revision, selection.split, out),
-    )
+    wanted = selection.part_of(data)
+    source = Source.of(spec, selection.data_dir, revision, selection.split, out)
     collected = collect(
         system, data, wanted, source, sampling, selection.role, out, processes, progress, overwrite=overwrite
     )
     return collected, len(wanted.instances)
 
 
-def _default_temperature(under_test: UnderTest, resumed: Path | None, processes: Processes) -> float | None:
+def _default_temperature(
+    under_test: UnderTest, earlier: Record | None, out: Path, processes: Processes
+) -> float | None:
     """Hosted speech models are reported to give noise or endless silence at 0, so they keep their own."""
     kind = under_test.spec.partition(":")[0]
     speaks = bool(under_test.connection.voice) if under_test.speak is None else under_test.speak
     if kind not in sockets.KINDS and not (kind == "openai" and speaks):
         return Sampling.temperature
-    if resumed and processes.each(lambda: processes.leads and begun_at_zero(resumed))[0]:
-        warnings.warn(f"{resumed} was begun at temperature 0, and goes on at it", stacklevel=1)
+    if processes.each(lambda: earlier and begun_at_zero(earlier.settings, out / REPLIES))[0]:
+        warnings.warn(f"{out} was begun at temperature 0, and goes on at it", stacklevel=1)
         return 0.0
     return None
 
@@ -78,12 +78,11 @@ def _system(under_test: UnderTest, sampling: Sampling) -> System:
     spec, connection, speak = under_test.spec, under_test.connection, under_test.speak
     chat, tell_tone = under_test.chat, under_test.tell_tone
     kind = spec.partition(":")[0]
-    if connection.extra_body and (chat or DEFAULT_CHAT if spec == "cascade" else spec).startswith(
-        ("hf:", "python:")
-    ):
+    asked = (chat or DEFAULT_CHAT) if spec == "cascade" else spec
+    if connection.extra_body and asked.startswith(("hf:", "python:")):
         raise InputError("--extra-body goes with a model behind a server")
     if spec == "cascade":
-        return Cascade(chat or DEFAULT_CHAT, connection, sampling, speak=speak, tell_tone=tell_tone)
+        return Cascade(asked, connection, sampling, speak=speak, tell_tone=tell_tone)
     if chat or tell_tone:
         raise InputError("--chat and --tell-tone go with --model cascade")
     if kind in ("live", "gemini-live") and sampling.max_tokens != Sampling.max_tokens:
@@ -96,5 +95,4 @@ def _system(under_test: UnderTest, sampling: Sampling) -> System:
         warnings.warn(
             "--prompt, --temperature and --max-tokens are saved, but not passed to a function", stacklevel=1
         )
-    connection.check()
     return FunctionSystem(spec, connection.concurrency, connection.timeout)

@@ -65,7 +65,7 @@ def recorded(
     progress: Progress,
 ) -> Voiced:
     """A person may stop early, so the table holds the groups that are whole."""
-    with folder.held(out, {"tts": "--record"}):
+    with folder.held(out, {"tts": "--record", "voice": speaker or None}):
         recording.record(lines, out, port, announce)
         (out / folder.TABLE).unlink(missing_ok=True)
         lacking = {line.instance.group for line in lines if not (out / line.file).exists()}

@@ -268,6 +268,12 @@ def test_no_secret_reaches_a_name_a_revision_or_a_failure():
     assert failure.reason.endswith("Upstream failed for Bearer [key]")
 
 
+def test_a_token_of_the_query_is_hidden_where_a_server_repeats_it_alone():
+    with Vllm(faults=[Refusal(500, "Node 1 lost the session of t0ken/5f2c9a")]) as server:
+        (failure,) = ask(server, [request()], base_url=f"{server.url}?v=1&token=t0ken%2F5f2c9a", retries=0)
+    assert failure.reason.endswith("Node 1 lost the session of [key]")
+
+
 def test_a_spec_can_name_its_own_server_dialect_and_key(monkeypatch):
     monkeypatch.setenv("OTHER_KEY", "other-key\n")
     with Vllm() as shared, DashScope(key="other-key") as own:
@@ -292,7 +298,7 @@ def test_a_local_server_needs_no_key(monkeypatch):
         ("openai:m,text-only", {}, "text-only"),
         ("openai:m", {"dialect": "klingon"}, "vllm-omni"),
         ("openai:m", {"base_url": "127.0.0.1:1"}, "not an address"),
-        ("openai:m", {"concurrency": 0}, "at least 1"),
+        ("openai:m", {"timeout": 0}, "above 0"),
     ],
 )
 def test_a_bad_spec_or_setting_is_refused_before_any_request(spec, settings, message):

@@ -19,6 +19,8 @@ from aeq_metric import results
 from aeq_metric.backends import connect, limits, retries
 from aeq_metric.backends.dialects import DIALECTS, body_of, dialect_for
 from aeq_metric.backends.protocol import Connection, Message, Request
+from aeq_metric.collect.cascade import Cascade
+from aeq_metric.collect.protocol import Sampling
 from aeq_metric.replies import read_replies
 from aeq_metric.report.summary import show_result
 from aeq_metric.runtime.concurrency import as_finished
@@ -304,6 +306,13 @@ def test_a_chat_model_gets_earlier_turns_as_turns_and_hears_the_users(tmp_path):
     assert [part["type"] for part in earlier["content"]] == ["input_audio"]
     assert assistant == {"role": "assistant", "content": "It is cancelled."}
     assert [part["type"] for part in user["content"]] == ["text", "input_audio"]
+
+
+def test_the_cascades_voice_is_not_asked_of_its_chat_server():
+    with Vllm() as server:
+        connection = Connection(server.url, dialect="vllm", voice="en_US-amy-medium")
+        settings = Cascade(SPEC, connection, Sampling(), speak=True, tell_tone=False).settings()
+    assert (settings["chat"], settings["voice"]) == (SPEC, "en_US-amy-medium")
 
 
 def test_a_turn_that_the_model_cannot_be_played_is_named_before_any_request(tmp_path):

@@ -23,7 +23,7 @@ from aeq_bench_dataset import InputError
 from aeq_bench_dataset.files.audio import pcm_wav
 from aeq_bench_dataset.sources import open_data
 from aeq_metric.backends import retries
-from aeq_metric.collect.voicing import checks
+from aeq_metric.collect.voicing import checks, folder, recording
 from aeq_metric.report.phrasing import tone_sentence
 from aeq_metric.workflows.voice import lines_of
 
@@ -118,6 +118,25 @@ def test_it_retries_resumes_and_never_leaves_a_part_that_passes_for_the_whole(si
     assert len(open_data("calls").instances) == 4
     with speech_server(lambda _: 401) as (url, _):
         assert "key-env=VARIABLE" in voiced(url, "--out", "locked").err
+
+
+def test_a_folder_is_not_finished_by_another_host_with_the_same_names(situations):
+    with speech_server(lambda body: 500 if body["input"] == DOG.text else spoken(body)) as (url, seen):
+        assert voiced(url, "--retries", "0").status == 1
+        seen.clear()
+        ran = voiced(url.replace("127.0.0.1", "localhost"))
+    assert (ran.status, "host was '127.0.0.1'" in ran.err, seen) == (2, True, [])
+
+
+def test_a_second_reader_does_not_take_over_the_first_ones_folder(situations, monkeypatch):
+    monkeypatch.setattr(recording, "record", lambda lines, out, *_: folder.keep(hum(), lines[0], out))
+    first, second = (aeq("voice", situations, "--record", "--voice", name, "--out", "calls") for name in "AB")
+    assert (first.status, second.status, "voice was 'A' and is now 'B'" in second.err) == (1, 2, True)
+
+
+def test_a_compiled_function_is_called_though_it_has_no_signature(situations):
+    ran = aeq("voice", situations, "--tts", "python:builtins:getattr", "--tones", "sad", "--out", "calls")
+    assert (ran.status, "AttributeError" in ran.err) == (1, True)
 
 
 def test_a_server_that_ignores_the_tone_is_found_out_and_the_system_is_not_blamed(situations):

@@ -53,6 +53,15 @@ def test_a_pair_is_a_conversation_with_the_instances_id_and_audio(pairs, monkeyp
     assert len(to_array(row["audio"])) == 8000
 
 
+def test_a_pair_names_no_tone_that_could_not_be_heard_and_joins_turns_as_the_cascade_does(pairs):
+    data = made_data(1, ("angry",), extra={"voice_check": "flat"}, history=(EarlierTurn("user", "Hello?"),))
+    _, (row,) = pairs(system("weak", 0.3, data, run={"prompt": "Be brief."}), system("good", 0.9, data))
+    assert [turn["content"] for turn in row["prompt"]] == [
+        "Be brief.\nContext: Context 0.",
+        "Hello?\n\nSentence 0.",
+    ]
+
+
 @pytest.mark.parametrize(
     ("first", "second", "found"),
     [

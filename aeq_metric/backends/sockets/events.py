@@ -5,6 +5,8 @@ from __future__ import annotations
 import json
 from typing import Any
 
+from websockets import ConnectionClosed
+
 from ..faults import Fault, Reported
 from ..limits import MOST_BYTES, check_size
 
@@ -22,16 +24,12 @@ class Events:
         self.responding = False
 
     async def send(self, kind: str, **fields: Any) -> None:
-        from websockets import ConnectionClosed
-
         try:
             await self._connection.send_raw(json.dumps({"type": kind, **fields}))
         except ConnectionClosed:
             return  # the reason is among the events that are still to be read
 
     async def next(self) -> dict[str, Any]:
-        from websockets import ConnectionClosed
-
         try:
             message = await self._connection.recv_bytes()
         except ConnectionClosed as closed:

@@ -8,12 +8,14 @@ from functools import cached_property
 from typing import Any
 from urllib.parse import urlsplit
 
+from websockets import ConnectionClosed
+
 from aeq_bench_dataset.errors import InputError
 from aeq_bench_dataset.files.audio import SPEECH_RATE, Clip, pcm_wav
 
 from ...runtime.measures import Latency, Stopwatch
 from ..conversation import instructions_and_turns
-from ..endpoint import Endpoint
+from ..endpoint import GOOGLE
 from ..faults import TEXT_ONLY, Fault, Reported, fault_of, tool_called
 from ..limits import check_size
 from ..pcm import PCM_RATE, clip_of, pcm_of, pieces
@@ -26,28 +28,29 @@ INVALID = 1007
 
 
 class GeminiLiveModel(RemoteModel):
-    def __init__(self, endpoint: Endpoint, connection: Connection) -> None:
-        super().__init__(endpoint, connection)
+    vendor = GOOGLE
+
+    def __init__(self, spec: str, connection: Connection) -> None:
+        super().__init__(spec, connection)
         if not (importlib.util.find_spec("google") and importlib.util.find_spec("google.genai")):
             raise InputError(f'{self.name} needs google-genai: pip install ".[gemini]"')
-        if urlsplit(endpoint.url).scheme != "https":
+        if urlsplit(self.endpoint.url).scheme != "https":
             raise InputError("Google's SDK opens its socket over TLS only; give an https:// --base-url")
 
     @cached_property
     def _client(self) -> Any:
-        key = self._endpoint.key
+        key = self.endpoint.key
         from google import genai
 
-        url, _, version = (whole := self._endpoint.url.rstrip("/")).rpartition("/")
+        url, _, version = (whole := self.endpoint.url.rstrip("/")).rpartition("/")
         versioned = re.fullmatch(r"v\d\w*", version)
         where = {"base_url": url, "api_version": version} if versioned else {"base_url": whole}
         return genai.Client(vertexai=False, api_key=key or "none", http_options=where)
 
     def _attempt(self, request: Request) -> Answer:
-        *_, clip = request.messages[-1].parts
-        instructions, (*history, _) = instructions_and_turns(request.messages)
+        instructions, (*history, user) = instructions_and_turns(request.messages)
         config = self._config(request, instructions, bool(history))
-        turns, pcm = [_content(turn) for turn in history], pcm_of(Clip.of(clip), SPEECH_RATE)
+        turns, pcm = [_content(turn) for turn in history], pcm_of(Clip.of(user.parts[-1]), SPEECH_RATE)
         try:
             return self._awaited(self._converse(config, turns, pcm))
         except Fault as fault:
@@ -82,8 +85,6 @@ class GeminiLiveModel(RemoteModel):
             ) from None
 
     async def _converse(self, config: Any, history: list[Any], pcm: bytes) -> Answer:
-        from websockets import ConnectionClosed
-
         async with self._client.aio.live.connect(model=self._model, config=config) as session:
             watch = Stopwatch()
             try:

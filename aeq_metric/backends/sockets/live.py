@@ -4,9 +4,10 @@ from __future__ import annotations
 
 import asyncio
 import base64
+import math
 import time
-import warnings
 from contextlib import suppress
+from dataclasses import replace
 from functools import cached_property
 from itertools import chain, repeat
 from typing import Any
@@ -15,8 +16,7 @@ from aeq_bench_dataset.errors import InputError
 from aeq_bench_dataset.files.audio import Clip
 
 from ..conversation import instructions_and_turns, text_of
-from ..endpoint import Endpoint
-from ..faults import Fault
+from ..faults import Fault, Kind
 from ..pcm import PCM_RATE, clip_of, pcm_of, pieces
 from ..protocol import Answer, Connection, Request
 from ..remote import RemoteModel
@@ -34,27 +34,29 @@ _DELEGATE = 'give it a `delegation` of type "responses" with --extra-body'
 
 class LiveModel(RemoteModel):
     hears_history = False
+    own_forms = ("quiet=SECONDS", "limit=SECONDS")
 
-    def __init__(
-        self,
-        endpoint: Endpoint,
-        connection: Connection,
-        quiet: float = QUIET_SECONDS,
-        limit: float = LIMIT_SECONDS,
-    ) -> None:
-        super().__init__(endpoint, connection)
+    def __init__(self, spec: str, connection: Connection) -> None:
+        super().__init__(spec, connection)
+        quiet, limit = self._seconds("quiet", QUIET_SECONDS), self._seconds("limit", LIMIT_SECONDS)
         self._quiet, self._limit = quiet, min(limit, connection.timeout)
-        self.own_settings |= {"quiet": quiet, "limit": limit}
+        self.own_settings = {**self.own_settings, "quiet": quiet, "limit": limit}
+
+    def _seconds(self, name: str, default: float) -> float:
+        with suppress(ValueError):
+            if 0 < (seconds := float(self._settings.get(name, default))) < math.inf:
+                return seconds
+        raise InputError(f"{name} is {self._settings[name]!r}; give a number of seconds above 0")
 
     @cached_property
     def _client(self) -> Any:
-        return self._endpoint.openai_client().live
+        return self.endpoint.openai_client().live
 
     def _check(self, request: Request) -> None:
         if not request.speak:
             raise InputError(f"{self.name} always speaks; leave out --no-speak")
         if request.temperature is not None:
-            warnings.warn(f"{self.name} takes no temperature, so it samples at its own", stacklevel=1)
+            self._warn_of_temperature()
 
     def _attempt(self, request: Request) -> Answer:
         clip = Clip.of(request.messages[-1].parts[-1])
@@ -76,24 +78,19 @@ class LiveModel(RemoteModel):
                 await _play(events, pcm, audio, heard, listening)
                 if listening.done():
                     reason = listening.result()["reason"]
-                    kind: Any = "unfit" if reason == "content" else "passing"
+                    kind: Kind = "unfit" if reason == "content" else "passing"
                     raise Fault(kind, f"the session was closed before the reply was over ({reason})")
                 if heard.on_hold:
                     raise Fault("unfit", "it delegated the question, and never gave the answer")
-                text, speech, latency, cut_short = (
-                    heard.text,
-                    heard.speech(),
-                    heard.latency(),
-                    heard.cut_short,
-                )
+                if not (speech := clip_of(heard.speech(), audio.rate)):
+                    raise Fault("unfit", "it gave no speech in reply to the user")
+                answer = Answer(heard.text, speech, cut_short=heard.cut_short, latency=heard.latency())
                 await events.send("session.close")
                 with suppress(Exception):
                     billed = float((await asyncio.wait_for(listening, CLOSING_SECONDS))["usage"]["seconds"])
             finally:
                 listening.cancel()
-        if not speech:
-            raise Fault("unfit", "it gave no speech in reply to the user")
-        return Answer(text, clip_of(speech, audio.rate), cut_short=cut_short, seconds=billed, latency=latency)
+        return replace(answer, seconds=billed)
 
     def _session(self, request: Request) -> dict[str, Any]:
         instructions, (*history, _) = instructions_and_turns(request.messages)

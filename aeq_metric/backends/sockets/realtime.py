@@ -5,7 +5,6 @@ from __future__ import annotations
 import asyncio
 import base64
 import re
-import warnings
 from contextlib import suppress
 from dataclasses import replace
 from functools import cached_property
@@ -15,9 +14,8 @@ from aeq_bench_dataset.files.audio import Clip
 
 from ...runtime.measures import Stopwatch
 from ..conversation import instructions_and_turns
-from ..dialects import SPEECH_ALLOWANCE, dialect_for
-from ..endpoint import Endpoint
-from ..faults import Fault, Reported, fault_of, tool_called
+from ..dialects import DIALECTS, SPEECH_ALLOWANCE
+from ..faults import Fault, Kind, Reported, tool_called
 from ..pcm import PCM_RATE, clip_of, pcm_of, pieces
 from ..protocol import Answer, Connection, Message, Request
 from ..remote import RemoteModel
@@ -42,21 +40,19 @@ _TEXT = ("response.output_text.delta", "response.text.delta")
 
 
 class RealtimeModel(RemoteModel):
-    def __init__(self, endpoint: Endpoint, connection: Connection) -> None:
-        super().__init__(endpoint, connection)
-        self._dashscope = dialect_for(connection.dialect, endpoint.host).name == "dashscope"
+    own_forms = ("dialect=NAME",)
+
+    def __init__(self, spec: str, connection: Connection) -> None:
+        super().__init__(spec, connection)
         if self._dashscope:
-            self.own_settings["dialect"] = "dashscope"
+            self.own_settings = {**self.own_settings, "dialect": "dashscope"}
 
     @cached_property
     def _client(self) -> Any:
-        return self._endpoint.openai_client().realtime
+        return self.endpoint.openai_client().realtime
 
     def _attempt(self, request: Request) -> Answer:
         return self._awaited(self._converse(request))
-
-    def _fault_of(self, error: Exception) -> Fault:
-        return fault_of(error, dashscope=self._dashscope)
 
     async def _converse(self, request: Request) -> Answer:
         instructions, (*history, user) = instructions_and_turns(request.messages)
@@ -66,9 +62,10 @@ class RealtimeModel(RemoteModel):
             offered = (await events.until("session.created")).get("session") or {}
             beta = "type" not in offered and bool(offered.keys() & {"modalities", "input_audio_format"})
             # Behind a proxy, DashScope is known by its own name for a format, or by its names for models.
-            self._dashscope |= beta and (
-                offered.get("output_audio_format") == "pcm24" or bool(_DASHSCOPE_MODEL.match(self._model))
-            )
+            if beta and (
+                offered.get("output_audio_format") == "pcm24" or _DASHSCOPE_MODEL.match(self._model)
+            ):
+                self._dialect = DIALECTS["dashscope"]
             asked = self._with_extras((self._beta_session if beta else self._session)(request, instructions))
             await events.send("session.update", session=asked)
             with suppress(asyncio.TimeoutError):
@@ -92,7 +89,7 @@ class RealtimeModel(RemoteModel):
 
     def _session(self, request: Request, instructions: str) -> dict[str, Any]:
         if request.temperature is not None:
-            warnings.warn(f"{self.name} takes no temperature, so it samples at its own", stacklevel=1)
+            self._warn_of_temperature()
         pcm = {"type": "audio/pcm", "rate": PCM_RATE}
         return {
             "type": "realtime",
@@ -204,5 +201,5 @@ def _check_status(response: dict[str, Any]) -> None:
         raise Reported({**error, "message": f"a response that ended as {status}: {cause}"})
     reason = details.get("reason") or "no reason given"
     remedy = "; raise --max-tokens" if reason == "max_output_tokens" else ""
-    kind: Any = "unfit" if status == "incomplete" else "passing"
+    kind: Kind = "unfit" if status == "incomplete" else "passing"
     raise Fault(kind, f"the response ended as {status} ({reason}){remedy}")

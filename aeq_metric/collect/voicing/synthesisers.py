@@ -11,13 +11,11 @@ from typing import Any
 from aeq_bench_dataset.errors import InputError
 from aeq_bench_dataset.files.audio import Clip
 
-from ...backends.endpoint import OPENAI
 from ...backends.protocol import Connection, Failure, Message, Request
-from ...backends.specs import remote
 from ...backends.speech import SpeechModel
 from ...runtime.concurrency import awaited
 from ...runtime.user_code import imported
-from ..function import failure_of
+from ..function import failure_of, misfit
 from ..piper import DEFAULT_VOICE, Piper
 from .script import NEUTRAL, Line
 
@@ -39,7 +37,6 @@ class Synthesiser:
 
 
 def synthesiser(spec: str, connection: Connection) -> Synthesiser:
-    connection.check()
     if spec.startswith("openai:"):
         return _served(spec, connection)
     if spec != PIPER and not spec.startswith("python:"):
@@ -52,10 +49,8 @@ def synthesiser(spec: str, connection: Connection) -> Synthesiser:
 
 
 def _served(spec: str, connection: Connection) -> Synthesiser:
-    endpoint, connection, _ = remote(
-        spec, replace(connection, voice=connection.voice or SERVERS_VOICE), OPENAI
-    )
-    model = SpeechModel(endpoint, connection)
+    voice = connection.voice or SERVERS_VOICE
+    model = SpeechModel(spec, replace(connection, voice=voice))
 
     def request(line: Line) -> Request:
         manner = NEUTRAL_INSTRUCTION if line.tone == NEUTRAL else INSTRUCTION.format(tone=line.tone)
@@ -65,7 +60,9 @@ def _served(spec: str, connection: Connection) -> Synthesiser:
         for at, answer in model.answer(map(request, lines)):
             yield at, answer if isinstance(answer, Failure) else Clip.of(answer.audio)
 
-    return Synthesiser({"tts": model.name, "voice": connection.voice, **model.own_settings}, say)
+    # Copies of OpenAI's server take its names for models and voices, and sound nothing like it.
+    settings = {"tts": model.name, "host": model.endpoint.host, "voice": voice, **model.own_settings}
+    return Synthesiser(settings, say)
 
 
 def _piper(name: str) -> Synthesiser:
@@ -82,11 +79,9 @@ def _piper(name: str) -> Synthesiser:
 def _function(spec: str, connection: Connection) -> Synthesiser:
     function = imported(spec, "function")
     options = {"voice": connection.voice} if connection.voice else {}
-    try:
-        inspect.signature(function).bind("text", "tone", **options)
-    except TypeError as error:
+    if problem := misfit(function, 2, **options):
         form = f"function(text, tone{', voice=NAME' if options else ''})"
-        raise InputError(f"{spec} must be callable as {form}: {error}") from error
+        raise InputError(f"{spec} must be callable as {form}: {problem}")
 
     def outcome(line: Line) -> Clip | Failure:
         try:
