@@ -27,7 +27,7 @@ class LocalModel(ChatModel):
         self.concurrency = connection.batch_size
 
     @cached_property
-    def revision(self) -> str:
+    def revision(self) -> str:  # type: ignore[override]
         return self._checkpoint.revision()
 
     def answer(self, requests: Iterable[Request]) -> Iterator[tuple[int, Answer | Failure]]:
