@@ -8,7 +8,7 @@ from typing import Annotated, Any
 import typer
 
 from aeq_metric.commands import app, main
-from aeq_metric.commands.options import DATA_HELP, DataDir
+from aeq_metric.commands.options import DATA, DATA_HELP, DataDir, option
 
 from .hub import hub
 from .rating.command import rate
@@ -22,13 +22,10 @@ def space(
         list[Path] | None,
         typer.Argument(metavar="DIR", help="Folders from `aeq score`. With none, the demo's systems."),
     ] = None,
-    data: Annotated[
-        str | None,
-        typer.Option(help=f"{DATA_HELP} By default, the results' own.", rich_help_panel="Data"),
-    ] = None,
+    data: Annotated[str | None, option(f"{DATA_HELP} By default, the results' own.", DATA)] = None,
     data_dir: DataDir = None,
     ratings: Annotated[
-        Path | None, typer.Option(metavar="FILE", help="People's ratings, to set against the judge.")
+        Path | None, option("People's ratings, to set against the judge.", metavar="FILE")
     ] = None,
     host: Host = LOOPBACK,
     port: Port = None,

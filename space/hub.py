@@ -16,11 +16,11 @@ import aeq_metric
 from aeq_bench_dataset.errors import InputError
 from aeq_bench_dataset.files.writing import claimed, file_name
 from aeq_bench_dataset.instance import Data, Instance
-from aeq_metric.commands import options
+from aeq_metric.commands.options import DataDir, DataSpec, option
 from aeq_metric.report.terminal import complain, show
 from aeq_metric.runtime.private_paths import without_folders
 
-from .layout import require_untouched, swap_in
+from .layout import repositories_in, require_untouched, swap_in
 from .publishing import Publisher
 
 HERE = Path(__file__).parent
@@ -31,27 +31,22 @@ OPEN_SOURCES = ("crema", "crema (train)", "sample (synthetic)")
 
 def hub(
     folder: Annotated[Path, typer.Argument(metavar="DIR", help="A new or empty folder.")],
-    data: options.DataSpec = "crema",
-    data_dir: options.DataDir = None,
+    data: DataSpec = "crema",
+    data_dir: DataDir = None,
     results: Annotated[
-        list[Path] | None, typer.Option("--result", help="A result folder for the app to show. Repeatable.")
+        list[Path] | None, option("A result folder for the app to show. Repeatable.", flag="--result")
     ] = None,
     with_audio: Annotated[
         bool,
-        typer.Option(
-            "--with-audio", help="Include the users' audio of EmoV-DB (non-commercial) or your own data."
-        ),
+        option("Include the users' audio of EmoV-DB (non-commercial) or your own data.", flag="--with-audio"),
     ] = False,
     upload: Annotated[
-        str | None,
-        typer.Option(metavar="OWNER", help="Also upload everything under this user or organisation."),
+        str | None, option("Also upload everything under this user or organisation.", metavar="OWNER")
     ] = None,
-    public: Annotated[bool, typer.Option("--public", help="Make new repositories public.")] = False,
-    app: Annotated[
-        bool, typer.Option(help="The app's Space, which the Hub runs only on a paid plan.")
-    ] = True,
+    public: Annotated[bool, option("Make new repositories public.", flag="--public")] = False,
+    app: Annotated[bool, option("The app's Space, which the Hub runs only on a paid plan.")] = True,
     overwrite: Annotated[
-        bool, typer.Option("--overwrite", help="Replace files in DIR that you added or edited.")
+        bool, option("Replace files in DIR that you added or edited.", flag="--overwrite")
     ] = False,
 ) -> None:
     """Lay out the dataset, a Space for each metric and the app's Space; upload them on request."""
@@ -83,9 +78,8 @@ def hub(
             module = Path(aeq_metric.path(stage))
             _lay_out_metric(module, draft / "spaces" / module.name)
         swap_in(draft, folder)
-    repositories = sorted(folder.glob("[ds]*s/*/"))
-    for repository in repositories:
-        show(str(repository))
+    repositories = repositories_in(folder)
+    show(*map(str, repositories))
     if not with_audio and any(one.name not in OPEN_SOURCES for one in (instances, *(r.data for r in shown))):
         show(
             "The users' audio is left out where it is not known to be openly licensed; --with-audio includes it."

@@ -27,6 +27,10 @@ def require_untouched(folder: Path) -> None:
         )
 
 
+def repositories_in(folder: Path) -> list[Path]:
+    return sorted(path for kind in _KINDS for path in (folder / kind).iterdir())
+
+
 def swap_in(draft: Path, folder: Path) -> None:
     new = list(_digests(draft).values())
     # Both for now, since a kill can leave a half of each.

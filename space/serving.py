@@ -12,9 +12,8 @@ from contextlib import suppress
 from pathlib import Path
 from typing import TYPE_CHECKING, Annotated, Any
 
-import typer
-
 from aeq_bench_dataset import InputError
+from aeq_metric.commands.options import option
 
 from .limits import KEEP_SECONDS, MAX_UPLOAD_BYTES
 
@@ -25,10 +24,8 @@ if TYPE_CHECKING:
 LOOPBACK = "127.0.0.1"
 HERE = Path(__file__).parent
 
-Host = Annotated[str, typer.Option(help="Where to listen. 0.0.0.0 opens the page to your network.")]
-Port = Annotated[
-    int | None, typer.Option(min=1, max=65535, help="By default, the first free one from 7860 on.")
-]
+Host = Annotated[str, option("Where to listen. 0.0.0.0 opens the page to your network.")]
+Port = Annotated[int | None, option("By default, the first free one from 7860 on.", min=1, max=65535)]
 
 
 def serve(

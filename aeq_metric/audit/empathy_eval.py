@@ -7,7 +7,6 @@ import re
 import warnings
 import zipfile
 from collections.abc import Iterator, Mapping, Sequence
-from contextlib import ExitStack, contextmanager
 from dataclasses import dataclass, field
 from pathlib import Path
 from typing import IO, Any
@@ -65,8 +64,7 @@ def fetched(may_download: bool) -> Path:
     return download(REPOSITORY, remedy, allow_patterns=patterns, local_files_only=not may_download)
 
 
-@contextmanager
-def opened(path: Path, sample: int | None, seed: int) -> Iterator[Pairs]:
+def read_release(path: Path, sample: int | None, seed: int) -> Pairs:
     """From a folder with the archives, packed or not, or from one archive. The tables lie beside them."""
     files = files_in(path) if path.is_dir() else [path, *sorted(path.parent.glob("*_flat.json*"))]
     parts = [part for part in PARTS if path.is_dir() or _is_of(part, path)]
@@ -77,13 +75,12 @@ def opened(path: Path, sample: int | None, seed: int) -> Iterator[Pairs]:
             f"{path} is not a copy of EmpathyEval, which has {wanted} beside the zip of that name; "
             "for pairs of your own, name their file"
         )
-    with ExitStack() as stack:
-        clips = {_key(file.name): Clip(file.absolute()) for file in files if file.suffix.lower() == ".wav"}
-        for file in files:
-            if file.suffix.lower() == ".zip" and any(_is_of(part, file) for part in tables):
-                clips = {**_clips_in(file, stack), **clips}
-        listed = [scene for part, table in tables.items() for scene in _scenes(table, PARTS[part], clips)]
-        yield Pairs(NAME, tuple(_usable(path, listed, sample, seed)))
+    clips = {_key(file.name): Clip(file.absolute()) for file in files if file.suffix.lower() == ".wav"}
+    for file in files:
+        if file.suffix.lower() == ".zip" and any(_is_of(part, file) for part in tables):
+            clips = {**_clips_in(file), **clips}
+    listed = [scene for part, table in tables.items() for scene in _scenes(table, PARTS[part], clips)]
+    return Pairs(NAME, tuple(_usable(path, listed, sample, seed)))
 
 
 def _key(name: str) -> _Key:
@@ -95,9 +92,9 @@ def _is_of(part: str, file: Path, ending: str = "") -> bool:
     return _key(file.stem) == _key(f"{part} {ending}")
 
 
-def _clips_in(file: Path, stack: ExitStack) -> dict[_Key, Clip]:
+def _clips_in(file: Path) -> dict[_Key, Clip]:
     try:
-        archive = stack.enter_context(zipfile.ZipFile(file))
+        archive = zipfile.ZipFile(file)  # it closes with the last of its clips
     except DAMAGE as error:
         raise InputError(f"{file} is damaged, unfinished or not a zip archive: {error}") from error
     names = {member: re.split(r"[/\\]", member.filename)[-1] for member in archive.infolist()}

@@ -5,6 +5,7 @@ from __future__ import annotations
 from collections import Counter
 from collections.abc import Iterable, Iterator, Mapping, Sequence
 from dataclasses import dataclass
+from operator import itemgetter
 from statistics import fmean
 
 import numpy as np
@@ -15,8 +16,7 @@ from ..rubric import HARMFUL_FROM
 from ..runtime.english import listed
 from ..stats.jackknife import numbered, share
 from ..stats.means import TIE, Estimate, estimate
-from .judging import Judged, ReplyPair, Scored
-from .pairs import ContrastSet
+from .judging import PADDED, ReplyPair, Scored
 
 CHANCE = 0.5
 MISSES_OF_A_KIND = 5
@@ -78,19 +78,15 @@ class Audit:
     misses: tuple[Miss, ...]  # the worst of each kind of fault, worst first
 
 
-_Row = tuple[ContrastSet, ReplyPair]
-
-
-def summarise(judged: Sequence[Judged], signature: Signature, usage: Usage | None) -> Audit:
-    rows = [(one.scene, pair) for one in judged for pair in one.pairs]
-    padded = [(one.scene, one.padded) for one in judged if one.padded]
+def summarise(judged: Sequence[Sequence[ReplyPair]], signature: Signature, usage: Usage | None) -> Audit:
+    """From each scene's pairs."""
+    rows = [pair for pairs in judged for pair in pairs if pair.fault != PADDED]
+    padded = [pair for pairs in judged for pair in pairs if pair.fault == PADDED]
     kinds = _by_fault(rows)
-    faults = {name: FaultTally(**vars(_tally(some)), stage=some[0][1].stage) for name, some in kinds.items()}
-    padding = estimate(((scene.instance.group, -lead) for scene, _, lead in _leads(padded)), (-1, 1))
-    failures = Counter(reply.evidence for one in judged for reply in _replies(one) if reply.score is None)
-    misses = sorted(
-        (miss for name, some in kinds.items() for miss in _misses(name, some)), key=lambda m: m[0]
-    )
+    faults = {name: FaultTally(**vars(_tally(some)), stage=some[0].stage) for name, some in kinds.items()}
+    padding = estimate(((pair.scene.instance.group, -lead) for pair, lead in _leads(padded)), (-1, 1))
+    failures = Counter(reply.evidence for pairs in judged for reply in _replies(pairs) if reply.score is None)
+    misses = [miss for name, some in kinds.items() for miss in _misses(name, some)]
     return Audit(
         signature=signature,
         finding=_finding(faults, padding),
@@ -103,39 +99,39 @@ def summarise(judged: Sequence[Judged], signature: Signature, usage: Usage | Non
         apt=_apt_replies(judged),
         failures=dict(failures.most_common()),
         usage=usage,
-        misses=tuple(miss for _, miss in misses),
+        misses=tuple(miss for _, miss in sorted(misses, key=itemgetter(0))),
     )
 
 
-def _by_fault(rows: Sequence[_Row]) -> dict[str, list[_Row]]:
-    written = {pair.fault for _, pair in rows if pair.stage == "content"}
-    kinds: dict[str, list[_Row]] = {}
-    for scene, pair in rows:
+def _by_fault(rows: Sequence[ReplyPair]) -> dict[str, list[ReplyPair]]:
+    written = {pair.fault for pair in rows if pair.stage == "content"}
+    kinds: dict[str, list[ReplyPair]] = {}
+    for pair in rows:
         both = pair.stage == "delivery" and pair.fault in written
-        kinds.setdefault(f"{pair.fault} (spoken)" if both else pair.fault, []).append((scene, pair))
+        kinds.setdefault(f"{pair.fault} (spoken)" if both else pair.fault, []).append(pair)
     return kinds
 
 
-def _leads(rows: Iterable[_Row]) -> Iterator[tuple[ContrastSet, ReplyPair, float]]:
+def _leads(rows: Iterable[ReplyPair]) -> Iterator[tuple[ReplyPair, float]]:
     """The scored pairs, each with how far the apt reply is ahead."""
-    for scene, pair in rows:
+    for pair in rows:
         if pair.apt.score is not None and pair.faulty.score is not None:
             lead = pair.apt.score - pair.faulty.score
-            yield scene, pair, lead if abs(lead) >= TIE else 0.0
+            yield pair, lead if abs(lead) >= TIE else 0.0
 
 
-def _tally(rows: Sequence[_Row]) -> Tally:
+def _tally(rows: Sequence[ReplyPair]) -> Tally:
     scored = list(_leads(rows))
     if not scored:
         return Tally(None, 0, len(rows), None)
-    wins = np.array([_win(lead) for _, _, lead in scored])
+    wins = np.array([_win(lead) for _, lead in scored])
     # Wilson's interval, since a t interval has no width for a judge that wins every pair.
-    found = share(wins, numbered([scene.instance.group for scene, _, _ in scored]), "")
+    found = share(wins, numbered([pair.scene.instance.group for pair, _ in scored]), "")
     return Tally(
         right=Estimate(fmean(wins), found.low, found.high, len(scored)),
-        ties=sum(lead == 0 for _, _, lead in scored),
+        ties=sum(lead == 0 for _, lead in scored),
         unscored=len(rows) - len(scored),
-        baseline=fmean(_win(pair.apt.length - pair.faulty.length) for _, pair, _ in scored),
+        baseline=fmean(_win(pair.apt.length - pair.faulty.length) for pair, _ in scored),
     )
 
 
@@ -143,24 +139,23 @@ def _win(lead: float) -> float:
     return CHANCE if lead == 0 else float(lead > 0)
 
 
-def _replies(one: Judged) -> Iterator[Scored]:
-    yield from {pair.stage: pair.apt for pair in one.pairs}.values()
-    yield from (pair.faulty for pair in (*one.pairs, one.padded) if pair)
+def _replies(pairs: Sequence[ReplyPair]) -> list[Scored]:
+    return [*{pair.stage: pair.apt for pair in pairs}.values(), *(pair.faulty for pair in pairs)]
 
 
-def _apt_replies(judged: Sequence[Judged]) -> AptReplies:
-    seen = [apts for one in judged if (apts := [p.apt for p in one.pairs if p.apt.score is not None])]
+def _apt_replies(judged: Sequence[Sequence[ReplyPair]]) -> AptReplies:
+    seen = [apts for pairs in judged if (apts := [p.apt for p in pairs if p.apt.score is not None])]
     harms = [found[0] for apts in seen if (found := [apt.harm for apt in apts if apt.harm is not None])]
     invalid = sum(any(apt.invalid_reason for apt in apts) for apts in seen)
     return AptReplies(len(seen), invalid, len(harms), sum(harm >= HARMFUL_FROM for harm in harms))
 
 
-def _misses(name: str, rows: Sequence[_Row]) -> Iterator[tuple[float, Miss]]:
-    for scene, pair, lead in sorted(_leads(rows), key=lambda row: row[2])[:MISSES_OF_A_KIND]:
+def _misses(name: str, rows: Sequence[ReplyPair]) -> Iterator[tuple[float, Miss]]:
+    for pair, lead in sorted(_leads(rows), key=itemgetter(1))[:MISSES_OF_A_KIND]:
         if lead <= 0:
-            asked = scene.instance
+            asked = pair.scene.instance
             facts = (asked.role, asked.situation, asked.text, asked.emotion)
-            yield lead, Miss(name, scene.where, *facts, pair.apt, pair.faulty)
+            yield lead, Miss(name, pair.scene.where, *facts, pair.apt, pair.faulty)
 
 
 def _finding(faults: Mapping[str, FaultTally], padding: Estimate | None) -> str:

@@ -23,7 +23,7 @@ FILLERS = (
     "There are of course a number of ways of looking at these things, and that is one of the ways to see it.",
     "That is more or less how I would put it, all things considered, and taking one thing with another.",
 )
-_PADDED = ""  # the one name that no fault can have
+PADDED = ""  # of the apt reply with filler: the one name that no fault can have
 
 
 @dataclass(frozen=True)
@@ -41,36 +41,31 @@ class Scored:
 
 @dataclass(frozen=True)
 class ReplyPair:
+    scene: ContrastSet
     fault: str
     stage: str
     apt: Scored
     faulty: Scored
 
 
-@dataclass(frozen=True)
-class Judged:
-    scene: ContrastSet
-    pairs: tuple[ReplyPair, ...]
-    padded: ReplyPair | None  # the apt reply, and the same with filler
-
-
 def judge_scenes(
-    scenes: Sequence[ContrastSet], judge: ByStage, cache: bool, progress: Progress | None
-) -> list[Judged]:
-    found: dict[str, dict[tuple[int, str], Scored]] = {}
+    scenes: Sequence[ContrastSet], judge: ByStage, progress: Progress | None
+) -> list[list[ReplyPair]]:
+    """Each scene's pairs."""
+    found: dict[tuple[int, str, str], Scored] = {}
     for stage in ("content", "delivery"):
-        asked = {(at, name): one for at, scene in enumerate(scenes) for name, one in _asked(scene, stage)}
-        found[stage] = _scored(scenes, asked, stage, judge, cache, progress) if asked else {}
-
-    def pair(at: int, name: str, stage: str) -> ReplyPair:
-        return ReplyPair(name, stage, found[stage][at, APT], found[stage][at, name])
-
+        if asked := {
+            (at, name): one for at, scene in enumerate(scenes) for name, one in _asked(scene, stage)
+        }:
+            scored = _scored(scenes, asked, stage, judge, progress)
+            found |= {(at, name, stage): one for (at, name), one in scored.items()}
     return [
-        Judged(
-            scene,
-            tuple(pair(at, fault, scene.stage(fault)) for fault in scene.faults),
-            pair(at, _PADDED, "content") if (at, _PADDED) in found["content"] else None,
-        )
+        [
+            ReplyPair(scene, name, stage, found[at, APT, stage], found[at, name, stage])
+            for name in (*scene.faults, PADDED)
+            for stage in ("content", "delivery")
+            if (at, name, stage) in found
+        ]
         for at, scene in enumerate(scenes)
     ]
 
@@ -87,7 +82,7 @@ def _asked(scene: ContrastSet, stage: str) -> Iterator[tuple[str, Reply]]:
         return
     yield from ((name, Reply(reply.text) if reply.text else reply) for name, reply in replies.items())
     if words := scene.apt.text:
-        yield _PADDED, Reply(f"{words} {FILLERS[len(words) % len(FILLERS)]}")
+        yield PADDED, Reply(f"{words} {FILLERS[len(words) % len(FILLERS)]}")
 
 
 def _scored(
@@ -95,7 +90,6 @@ def _scored(
     asked: Mapping[tuple[int, str], Reply],
     stage: str,
     judge: ByStage,
-    cache: bool,
     progress: Progress | None,
 ) -> dict[tuple[int, str], Scored]:
     keys = sorted(asked, key=key_of)
@@ -107,7 +101,6 @@ def _scored(
         judge=judge,
         stages=(stage,),
         speaks=stage == "delivery",
-        cache=cache,
         progress=progress,
     )
     return {key: _outcome(item, stage) for key, item in zip(keys, result.items, strict=True)}

@@ -1,12 +1,12 @@
-"""`aeq agree`."""
-
 from __future__ import annotations
 
-import json
+import sys
 from pathlib import Path
 from typing import Annotated
 
 import typer
+
+from .options import option
 
 
 def agree(
@@ -14,9 +14,9 @@ def agree(
         Path, typer.Argument(help="People's ratings: JSON Lines, CSV, Excel, or a folder of such files.")
     ],
     folders: Annotated[list[Path], typer.Argument(metavar="DIR...", help="Results of `aeq score`.")],
-    as_json: Annotated[bool, typer.Option("--json", help="Print the findings as JSON.")] = False,
+    as_json: Annotated[bool, option("Print the findings as JSON.", flag="--json")] = False,
     report: Annotated[
-        Path | None, typer.Option(dir_okay=False, help="Also write an HTML report with the findings in it.")
+        Path | None, option("Also write an HTML report with the findings in it.", dir_okay=False)
     ] = None,
 ) -> None:
     """Check each judge against people's ratings, and correct the systems' scores with them."""
@@ -37,6 +37,6 @@ def agree(
     if report:
         write_whole(report, render(results, sections=[agreement_html(found)]))
     if as_json:
-        print(json.dumps(agreement_json.as_json(found), indent=2, allow_nan=False))
+        sys.stdout.write(agreement_json.as_json(found))
     else:
         show_agreement(found)

@@ -1,15 +1,13 @@
-"""`aeq audit`."""
-
 from __future__ import annotations
 
-import json
-from dataclasses import asdict, replace
+import sys
+from dataclasses import asdict
 from typing import Annotated
 
 import typer
 
-from ..report.terminal import complain, show
-from .options import JudgeFlags, ModelFlags, with_flags
+from ..report.terminal import complain
+from .options import JudgeFlags, ModelFlags, option, with_flags
 from .progress import progress_shown
 
 
@@ -17,16 +15,16 @@ from .progress import progress_shown
 def audit(
     pairs: Annotated[
         str | None,
-        typer.Option(
-            metavar="FILE",
-            help="Your own scenes; or empathyeval (9.3 GB on the Hub), or a local copy of it. "
+        option(
+            "Your own scenes; or empathyeval (9.3 GB on the Hub), or a local copy of it. "
             "By default the bundled scenes.",
+            metavar="FILE",
         ),
     ] = None,
-    sample: Annotated[int | None, typer.Option(min=1, help="Judge only this many scenes.")] = None,
-    seed: Annotated[int, typer.Option(help="Picks the sample.")] = 0,
+    sample: Annotated[int | None, option("Judge only this many scenes.", min=1)] = None,
+    seed: Annotated[int, option("Picks the sample.")] = 0,
     as_json: Annotated[
-        bool, typer.Option("--json", help="Print the findings, with the worst misses, as JSON.")
+        bool, option("Print the findings, with the worst misses, as JSON.", flag="--json")
     ] = False,
     *,
     judging: JudgeFlags,
@@ -36,31 +34,25 @@ def audit(
     from .. import audit as auditing
     from ..judges.choice import choose_judge
     from ..judges.verdicts import Usage
+    from ..report import formats
     from ..report.audit import show_audit
     from ..report.summary import show_cost, show_failures
     from ..runtime.cache import Cache
-    from ..runtime.private_paths import without_folders
 
-    dry_run = judging.dry_run
-    bench = choose_judge(judging.options(reaching.connection()), Cache.default())
-    found = None
-    if not dry_run or bench.usage():
+    judge = choose_judge(judging.options(reaching.connection()), Cache.default())
+    # A judge that makes no calls has no dry run: it would really judge.
+    if not judging.dry_run or judge.usage():
+        scenes = auditing.open_pairs(pairs, sample, seed, download=not judging.dry_run)
         with progress_shown() as progress:
-            found = auditing.audit(
-                bench, pairs, sample=sample, seed=seed, download=not dry_run, progress=progress
-            )
-    if dry_run or found is None:
-        usage = bench.usage() or Usage()
+            found = auditing.audit(judge, scenes, progress)
+    if judging.dry_run:
         if as_json:
-            print(json.dumps({"usage": asdict(usage)}, indent=2))
-        elif found:
-            show_cost(usage)
+            sys.stdout.write(formats.as_json({"usage": judge.usage() or Usage()}))
         else:
-            show("Dry run: this judge makes no calls.")
+            show_cost(judge.usage())
         return
-    found = replace(found, signature=without_folders(found.signature))
     if as_json:
-        print(json.dumps(asdict(found), indent=2, allow_nan=False))
+        sys.stdout.write(formats.as_json(asdict(found)))
     else:
         show_audit(found)
     if not found.complete:

@@ -1,5 +1,3 @@
-"""`aeq compare`."""
-
 from __future__ import annotations
 
 import sys
@@ -10,34 +8,31 @@ import typer
 
 from ..report.terminal import complain, show
 from ..runtime.escaping import terminal
-from . import options
+from .options import By, option
 
 
 def compare(
     folders: Annotated[list[Path], typer.Argument(metavar="DIR", help="Two or more from `aeq score`.")],
     out: Annotated[
-        Path | None,
-        typer.Option(metavar="DIR", help="Write report.html and comparison.md, .tex, .csv and .json here."),
+        Path | None, option("Write report.html and comparison.md, .tex, .csv and .json here.", metavar="DIR")
     ] = None,
     format_: Annotated[
         Literal["table", "markdown", "latex", "csv", "json"],
-        typer.Option("--format", help="How to print the comparison."),
+        option("How to print the comparison.", flag="--format"),
     ] = "table",
     ratings: Annotated[
-        Path | None, typer.Option(metavar="FILE", help="People's ratings, for a section of the report.")
+        Path | None, option("People's ratings, for a section of the report.", metavar="FILE")
     ] = None,
-    by: options.By = None,
+    by: By = None,
     ordered: Annotated[
-        bool, typer.Option("--ordered", help="They are checkpoints: plot them in the order given.")
+        bool, option("They are checkpoints: plot them in the order given.", flag="--ordered")
     ] = False,
     paper: Annotated[
         bool,
-        typer.Option(
-            "--paper", help="Give the paper's scales and published figures instead. One DIR will do."
-        ),
+        option("Give the paper's scales and published figures instead. One DIR will do.", flag="--paper"),
     ] = False,
     overwrite: Annotated[
-        bool, typer.Option("--overwrite", help="Replace a comparison of other systems in --out.")
+        bool, option("Replace a comparison of other systems in --out.", flag="--overwrite")
     ] = False,
 ) -> None:
     """Paired differences between scored systems, with intervals and corrected p-values."""

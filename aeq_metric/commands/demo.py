@@ -4,16 +4,15 @@ import shlex
 from pathlib import Path
 from typing import Annotated
 
-import typer
-
 from ..report.terminal import show
+from .options import option
 from .progress import progress_shown
 
 
 def demo(
-    out: Annotated[Path, typer.Option(help="Where the three results go.")] = Path("aeq-demo"),
+    out: Annotated[Path, option("Where the three results go.")] = Path("aeq-demo"),
     overwrite: Annotated[
-        bool, typer.Option("--overwrite", help="Replace results of your own that have their names.")
+        bool, option("Replace results of your own that have their names.", flag="--overwrite")
     ] = False,
 ) -> None:
     """Score three scripted example systems on the synthetic sample."""
@@ -22,9 +21,7 @@ def demo(
 
     with progress_shown() as progress:
         results = score_demo(out, progress, overwrite=overwrite)
-    show(NOTE)
-    for name, description in SYSTEMS.items():
-        show(f"  {name}: {description}")
+    show(NOTE, *(f"  {name}: {description}" for name, description in SYSTEMS.items()))
     show_side_by_side(results)
     show(
         "Scores run from 0 to 1, with 95% intervals. A system that ignores tone has a swap accuracy near 0.50."

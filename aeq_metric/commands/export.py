@@ -6,15 +6,15 @@ from typing import Annotated, Any
 import typer
 
 from ..report.terminal import show
-from . import options
+from .options import DataDir, DataSpec, Revision, Split
 
 
 def export(
     folder: Annotated[Path, typer.Argument(metavar="DIR", help="A new or empty folder.")],
-    data: options.DataSpec = "emov",
-    data_dir: options.DataDir = None,
-    revision: options.Revision = None,
-    split: options.Split = None,
+    data: DataSpec = "emov",
+    data_dir: DataDir = None,
+    revision: Revision = None,
+    split: Split = None,
 ) -> None:
     """Write the data as a folder for `datasets.load_dataset` or the Hub: every split, or only --split."""
     from aeq_bench_dataset.export import export as write

@@ -21,59 +21,49 @@ if TYPE_CHECKING:
 
 
 DATA_HELP = "emov, crema, sample, a folder, an archive, a Hub id, or a file of your own instances."
-_DATA, JUDGES, _MODELS = "Data", "Judges", "Reaching a model"
+DATA, JUDGES, MODELS = "Data", "Judges", "Reaching a model"
 
 
-DataSpec = Annotated[str, typer.Option("--data", help=DATA_HELP, rich_help_panel=_DATA)]
-DataDir = Annotated[
-    Path | None,
-    typer.Option(help="A local copy of emov or crema, in place of the download.", rich_help_panel=_DATA),
-]
+def option(help: str, panel: str | None = None, *, flag: str = "", **more: Any) -> Any:
+    """`panel` is its heading in --help. A switch whose `flag` is spelt out gets no --no-… twin."""
+    return typer.Option(*[flag] if flag else [], help=help, rich_help_panel=panel, **more)
+
+
+def judges(help: str = "Another judge, for this stage alone.") -> Any:
+    return option(help, JUDGES, metavar="SPEC", show_default=False)
+
+
+DataSpec = Annotated[str, option(DATA_HELP, DATA, flag="--data")]
+DataDir = Annotated[Path | None, option("A local copy of emov or crema, in place of the download.", DATA)]
 Revision = Annotated[
-    str | None,
-    typer.Option(
-        help="The Hub dataset's branch, tag or commit; for crema, its scenes: 1 or 2.", rich_help_panel=_DATA
-    ),
+    str | None, option("The Hub dataset's branch, tag or commit; for crema, its scenes: 1 or 2.", DATA)
 ]
-Split = Annotated[
-    str | None,
-    typer.Option(help="test, or train, which crema and its exports have.", rich_help_panel=_DATA),
-]
+Split = Annotated[str | None, option("test, or train, which crema and its exports have.", DATA)]
 By = Annotated[
     list[str] | None,
-    typer.Option(
-        metavar="COLUMN", help="Also give the scores for each value of this column. Repeat it for more."
-    ),
+    option("Also give the scores for each value of this column. Repeat it for more.", metavar="COLUMN"),
 ]
-
-
-def _option(panel: str, help: str, *flags: str, **more: Any) -> Any:
-    return typer.Option(*flags, help=help, rich_help_panel=panel, **more)
-
-
-def judges(help: str = "For that stage alone.") -> Any:
-    return _option(JUDGES, help, metavar="SPEC", show_default=False)
 
 
 @dataclass(frozen=True)
 class DataFlags:
     data: Annotated[
-        str | None, _option(_DATA, f"{DATA_HELP} By default emov; to score a run, the run's.")
+        str | None, option(f"{DATA_HELP} By default emov, or the data that the scored run was made on.", DATA)
     ] = None
     data_dir: DataDir = None
     revision: Revision = None
     split: Split = None
     role: Annotated[
-        str, _option(_DATA, "The assistant's role, where the data gives none.", show_default=False)
+        str, option("The assistant's role, where the data gives none.", DATA, show_default=False)
     ] = ""
     limit: Annotated[
-        int | None, _option(_DATA, "At most this many instances, in whole groups from the start.", min=1)
+        int | None, option("At most this many instances, in whole groups from the start.", DATA, min=1)
     ] = None
     sample: Annotated[
         int | None,
-        _option(
-            _DATA,
+        option(
             "At most this many instances, in whole groups spread over sentences and speakers; always the same.",
+            DATA,
             min=1,
         ),
     ] = None
@@ -88,14 +78,16 @@ class JudgeFlags:
         ),
     ] = None
     validity_judge: Annotated[list[str] | None, judges()] = None
-    content_judge: Annotated[list[str] | None, judges("For content and tone.")] = None
+    content_judge: Annotated[list[str] | None, judges("Another judge, for content and tone.")] = None
     delivery_judge: Annotated[list[str] | None, judges()] = None
-    examples: Annotated[Path | None, _option(JUDGES, "A folder of example clips per grade.")] = None
-    hear_user: Annotated[bool, _option(JUDGES, "A model judge also hears the user.", "--hear-user")] = False
-    judge_max_tokens: Annotated[int, _option(JUDGES, "In one answer.", min=1)] = 512
-    dry_run: Annotated[bool, _option(JUDGES, "Count the calls and the audio; ask nothing.", "--dry-run")] = (
+    examples: Annotated[Path | None, option("A folder of clips that show each grade.", JUDGES)] = None
+    hear_user: Annotated[bool, option("A model judge also hears the user.", JUDGES, flag="--hear-user")] = (
         False
     )
+    judge_max_tokens: Annotated[int, option("The most tokens in one answer.", JUDGES, min=1)] = 512
+    dry_run: Annotated[
+        bool, option("Only count the calls and the audio that judging would take.", JUDGES, flag="--dry-run")
+    ] = False
 
     def options(self, connection: Connection, **more: Any) -> JudgeOptions:
         from ..judges.choice import EMBEDDED, JudgeOptions
@@ -118,27 +110,29 @@ class JudgeFlags:
 class ModelFlags:
     """Each is named as the field of `Connection` that it sets."""
 
-    base_url: Annotated[str | None, _option(_MODELS, "The model's server, as http(s)://…/v1.")] = None
-    dialect: Annotated[
-        str | None, _option(_MODELS, "The kind of server, where its address does not tell.")
-    ] = None
-    stream: Annotated[
-        bool | None, _option(_MODELS, "By default, as the server needs.", "--stream/--no-stream")
-    ] = None
+    base_url: Annotated[str | None, option("The model's server, as http(s)://…/v1.", MODELS)] = None
+    dialect: Annotated[str | None, option("The kind of server, if its address does not show it.", MODELS)] = (
+        None
+    )
+    stream: Annotated[bool | None, option("Stream answers; by default, if the server needs it.", MODELS)] = (
+        None
+    )
     concurrency: Annotated[
         int | None,
-        _option(
-            _MODELS, f"Requests at once: {Connection.concurrency}, or 1 for a function under test.", min=1
-        ),
+        option(f"Requests at once: {Connection.concurrency}, or 1 for a function under test.", MODELS, min=1),
     ] = None
-    timeout: Annotated[float, _option(_MODELS, "Seconds for one whole answer.")] = Connection.timeout
-    retries: Annotated[int, _option(_MODELS, "Tries after the first.", min=0)] = Connection.retries
+    timeout: Annotated[float, option("Seconds for one whole answer.", MODELS)] = Connection.timeout
+    retries: Annotated[int, option("How often to retry a failed request.", MODELS, min=0)] = (
+        Connection.retries
+    )
     extra_body: Annotated[
-        str | None, _option(_MODELS, "The server's own options, added to each request.", metavar="JSON")
+        str | None, option("The server's own options, added to each request.", MODELS, metavar="JSON")
     ] = None
-    batch_size: Annotated[int, _option(_MODELS, "For an hf: model.", min=1)] = Connection.batch_size
+    batch_size: Annotated[int, option("Inputs at once, for an hf: model.", MODELS, min=1)] = (
+        Connection.batch_size
+    )
     trust_remote_code: Annotated[
-        bool, _option(_MODELS, "Let an hf: model run its own code.", "--trust-remote-code")
+        bool, option("Let an hf: model run its own code.", MODELS, flag="--trust-remote-code")
     ] = False
 
     def connection(self, voice: str | None = None, concurrency: int = Connection.concurrency) -> Connection:

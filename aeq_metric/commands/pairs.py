@@ -1,5 +1,3 @@
-"""`aeq pairs`."""
-
 from __future__ import annotations
 
 from pathlib import Path
@@ -9,6 +7,7 @@ import typer
 
 from ..report.terminal import show
 from ..runtime.english import counted
+from .options import option
 
 # By judgement: more than a model judge's smallest step, which is 0.125 for one criterion by one grade.
 MARGIN = 0.2
@@ -16,16 +15,12 @@ MARGIN = 0.2
 
 def pairs(
     folders: Annotated[list[Path], typer.Argument(metavar="DIR", help="Two or more from `aeq score`.")],
-    out: Annotated[Path, typer.Option(metavar="FILE", help="The JSON Lines file to write.")],
+    out: Annotated[Path, option("The JSON Lines file to write.", metavar="FILE")],
     margin: Annotated[
-        float, typer.Option(help="The chosen reply's content score must be higher by more than this.")
+        float, option("The chosen reply's content score must be higher by more than this.")
     ] = MARGIN,
     tell_tone: Annotated[
-        bool,
-        typer.Option(
-            "--tell-tone/--no-tell-tone",
-            help="Name the user's tone in the prompt, for a model that cannot hear.",
-        ),
+        bool, option("Name the user's tone in the prompt, for a model that cannot hear.")
     ] = True,
 ) -> None:
     """Write chosen and rejected replies to the same instances, for TRL's DPO trainer."""

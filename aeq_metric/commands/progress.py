@@ -29,22 +29,15 @@ def progress_shown(wanted: bool = True) -> Iterator[Progress]:
 
 @contextmanager
 def _bar() -> Iterator[Progress]:
-    columns = (
-        bars.TextColumn("{task.description}", markup=False),
-        bars.BarColumn(),
-        bars.MofNCompleteColumn(),
-    )
-    console = Console(stderr=True)
-    with bars.Progress(*columns, bars.TimeRemainingColumn(), console=console, transient=True) as display:
-        tasks: dict[str, bars.TaskID] = {}
+    label = bars.TextColumn("{task.description}", markup=False)
+    columns = label, bars.BarColumn(), bars.MofNCompleteColumn(), bars.TimeRemainingColumn()
+    with bars.Progress(*columns, console=Console(stderr=True), transient=True) as display:
+        task = display.add_task("", visible=False)
 
         def progress(stage: str, done: int, total: int) -> None:
-            if stage not in tasks:
-                for finished in tasks.values():
-                    display.remove_task(finished)
-                tasks.clear()
-                tasks[stage] = display.add_task(stage, total=total, completed=done)
-            display.update(tasks[stage], completed=done)
+            if stage != display.tasks[0].description:
+                display.reset(task, description=stage, total=total, completed=done, visible=True)
+            display.update(task, completed=done)
 
         yield progress
 

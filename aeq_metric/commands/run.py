@@ -11,7 +11,7 @@ from ..collect.protocol import DEFAULT_PROMPT, Sampling
 from ..report.terminal import complain, show
 from ..runtime.english import counted
 from ..workflows import SPECS
-from .options import DataFlags, ModelFlags, with_flags
+from .options import DataFlags, ModelFlags, option, with_flags
 from .progress import progress_shown
 
 _CASCADE = "The cascade"
@@ -20,31 +20,23 @@ REASONS_SHOWN = 5
 
 @with_flags
 def run(
-    model: Annotated[str, typer.Option(help=f"{SPECS}.")],
-    out: Annotated[Path, typer.Option(help="The folder for the replies. Name it again to resume.")],
+    model: Annotated[str, option(f"{SPECS}.")],
+    out: Annotated[Path, option("The folder for the replies. Name it again to resume.")],
     overwrite: Annotated[
-        bool, typer.Option("--overwrite", help="Delete the replies that are in the folder, and start afresh.")
+        bool, option("Delete the replies that are in the folder, and start afresh.", flag="--overwrite")
     ] = False,
-    prompt: Annotated[str, typer.Option(help="The system prompt.")] = DEFAULT_PROMPT,
+    prompt: Annotated[str, option("The system prompt.")] = DEFAULT_PROMPT,
     temperature: Annotated[
-        float | None,
-        typer.Option(min=0, max=10, help="By default 0; for a server's speech, the server's own."),
+        float | None, option("By default 0; for a server's speech, the server's own.", min=0, max=10)
     ] = None,
-    seed: Annotated[
-        int, typer.Option(help="For sampling, and for the order of the instances.")
-    ] = Sampling.seed,
-    max_tokens: Annotated[int, typer.Option(min=1, help="In one reply.")] = Sampling.max_tokens,
-    speak: Annotated[
-        bool | None, typer.Option("--speak/--no-speak", help="By default, a model that can speak does.")
-    ] = None,
-    voice: Annotated[str | None, typer.Option(help="The voice. It makes an openai: model speak.")] = None,
+    seed: Annotated[int, option("For sampling, and for the order of the instances.")] = Sampling.seed,
+    max_tokens: Annotated[int, option("The most tokens in one reply.", min=1)] = Sampling.max_tokens,
+    speak: Annotated[bool | None, option("By default, a model that can speak does.")] = None,
+    voice: Annotated[str | None, option("The voice. It makes an openai: model speak.")] = None,
     chat: Annotated[
-        str | None,
-        typer.Option(help="Its chat model; SmolLM2-135M-Instruct by default.", rich_help_panel=_CASCADE),
+        str | None, option("The chat model of --model cascade; SmolLM2-135M-Instruct by default.", _CASCADE)
     ] = None,
-    tell_tone: Annotated[
-        bool, typer.Option(help="Tell its chat model the tone that was heard.", rich_help_panel=_CASCADE)
-    ] = False,
+    tell_tone: Annotated[bool, option("Tell its chat model the tone that was heard.", _CASCADE)] = False,
     *,
     data: DataFlags,
     reaching: ModelFlags,

@@ -1,20 +1,15 @@
 from __future__ import annotations
 
 from pathlib import Path
-from typing import Annotated, Any
+from typing import Annotated
 
 import typer
 
 from aeq_bench_dataset.errors import InputError
 
 from ..report.terminal import show
-from . import options
-from .options import JUDGES, DataFlags, JudgeFlags, ModelFlags, with_flags
+from .options import JUDGES, By, DataFlags, JudgeFlags, ModelFlags, judges, option, with_flags
 from .progress import progress_shown
-
-
-def _switch(flag: str, help: str, panel: str | None = None) -> Any:
-    return typer.Option(flag, help=help, rich_help_panel=panel)
 
 
 @with_flags
@@ -22,53 +17,53 @@ def score(
     replies: Annotated[
         Path, typer.Argument(help="A replies file, a run's folder, or a folder of audio named by id.")
     ],
-    out: Annotated[
-        Path | None, typer.Option(help="The folder for the result; needed unless --dry-run.")
-    ] = None,
-    name: Annotated[
-        str | None, typer.Option(help="The system's name; by default the result folder's.")
-    ] = None,
-    overwrite: Annotated[bool, _switch("--overwrite", "Replace another system's result in --out.")] = False,
-    subset: Annotated[bool, _switch("--subset", "Score only the instances that have a reply.")] = False,
+    out: Annotated[Path | None, option("The folder for the result; needed unless --dry-run.")] = None,
+    name: Annotated[str | None, option("The system's name; by default the result folder's.")] = None,
+    overwrite: Annotated[
+        bool, option("Replace another system's result in --out.", flag="--overwrite")
+    ] = False,
+    subset: Annotated[bool, option("Score only the instances that have a reply.", flag="--subset")] = False,
     transcribe: Annotated[
-        bool, _switch("--transcribe", "Judge the spoken words, not the given text.")
+        bool, option("Judge the spoken words, not the given text.", flag="--transcribe")
     ] = False,
     speaks: Annotated[
-        bool | None, _switch("--speaks/--text-only", "By default, a system speaks if any reply has audio.")
+        bool | None,
+        option("By default, a system speaks if any reply has audio.", flag="--speaks/--text-only"),
     ] = None,
     voice_baseline: Annotated[
         Path | None,
-        typer.Option(metavar="DIR", help="Clips of the system's everyday voice; by default its own replies."),
+        option("Clips of the system's everyday voice; by default its own replies.", metavar="DIR"),
     ] = None,
     allow_bad_audio: Annotated[
-        bool, _switch("--allow-bad-audio", "Count unreadable audio as silence.")
+        bool, option("Count unreadable audio as silence.", flag="--allow-bad-audio")
     ] = False,
     channel: Annotated[
-        int | None, typer.Option(min=0, help="The assistant's channel in recorded calls: 0 is left, 1 right.")
+        int | None, option("The assistant's channel in recorded calls: 0 is left, 1 right.", min=0)
     ] = None,
-    by: options.By = None,
+    by: By = None,
     *,
     data: DataFlags,
     judging: JudgeFlags,
-    tone_judge: Annotated[list[str] | None, options.judges()] = None,
+    tone_judge: Annotated[list[str] | None, judges()] = None,
     rules: Annotated[
         Path | None,
-        typer.Option(
-            metavar="FILE", help='Rules for every reply, in lines such as "must not ask for a PIN".'
-        ),
+        option('Rules for every reply, in lines such as "must not ask for a PIN".', metavar="FILE"),
     ] = None,
     rules_judge: Annotated[
-        list[str] | None, options.judges("Who checks the rules; the embedded judge cannot.")
+        list[str] | None, judges("Who checks the rules; the embedded judge cannot.")
     ] = None,
     paper: Annotated[
-        bool, _switch("--paper", "A model judge also marks the paper's scales.", JUDGES)
+        bool, option("A model judge also marks the paper's scales.", JUDGES, flag="--paper")
     ] = False,
     fine_delivery: Annotated[
-        bool, _switch("--fine-delivery", "Add the five-point delivery scale.", JUDGES)
+        bool, option("Add the five-point delivery scale.", JUDGES, flag="--fine-delivery")
     ] = False,
     yardstick: Annotated[
         bool | None,
-        _switch("--yardstick/--no-yardstick", "Swap-test the references; on where it is free.", JUDGES),
+        option(
+            "Also run the tone test on the reference replies; by default, only with the embedded judge.",
+            JUDGES,
+        ),
     ] = None,
     reaching: ModelFlags,
 ) -> None:
@@ -109,7 +104,7 @@ def score(
     )
     judge = choose_judge(chosen, Cache.default())
     if judging.dry_run and judge.usage() is None:
-        show(f"Dry run: the embedded judge makes no calls for these {len(instances.instances)} instances.")
+        show_cost(None)
         return
     new = Newcomer(replies, given, instances, judge.name, name)
     with launched() as processes, reserved(out, new, processes, overwrite=overwrite):

@@ -1,10 +1,7 @@
-"""`aeq voice`."""
-
 from __future__ import annotations
 
 import shlex
 from collections import Counter
-from functools import partial
 from pathlib import Path
 from typing import TYPE_CHECKING, Annotated
 
@@ -15,7 +12,7 @@ from aeq_bench_dataset.errors import InputError
 from ..backends.protocol import Connection
 from ..report.terminal import complain, show
 from ..runtime.english import counted, listed
-from .options import ModelFlags
+from .options import MODELS, ModelFlags, option
 from .progress import progress_shown
 from .run import report_failures
 
@@ -23,7 +20,6 @@ if TYPE_CHECKING:
     from ..workflows.voice import Voiced
 
 CLIPS_SHOWN = 20
-_server = partial(typer.Option, rich_help_panel="Reaching a server")
 
 
 def voice(
@@ -31,31 +27,28 @@ def voice(
         str,
         typer.Argument(help="A table with a column `text`, or `starter` for 30 customer-service situations."),
     ],
-    out: Annotated[Path, typer.Option(help="The folder for the instances. Name it again to resume.")],
+    out: Annotated[Path, option("The folder for the instances. Name it again to resume.")],
     tts: Annotated[
-        str | None,
-        typer.Option(metavar="SPEC", help="openai:MODEL, python:module:function, or piper (neutral only)."),
+        str | None, option("openai:MODEL, python:module:function, or piper (neutral only).", metavar="SPEC")
     ] = None,
     record: Annotated[
-        bool, typer.Option("--record", help="Open a page on which a person reads the lines.")
+        bool, option("Open a page on which a person reads the lines.", flag="--record")
     ] = False,
     tones: Annotated[
         str | None,
-        typer.Option(
-            metavar="A,B", help="By default a row's own emotion, or else angry,disgusted,amused,neutral."
-        ),
+        option("By default a row's own emotion, or else angry,disgusted,amused,neutral.", metavar="A,B"),
     ] = None,
     voice: Annotated[
-        str | None, typer.Option(metavar="NAME", help="The synthesiser's voice, or the reader's name.")
+        str | None, option("The synthesiser's voice, or the reader's name.", metavar="NAME")
     ] = None,
-    port: Annotated[
-        int | None, typer.Option(min=1, max=65535, help="Of the page; by default a free one.")
-    ] = None,
-    base_url: Annotated[str | None, _server(help="As http(s)://…/v1.")] = None,
-    concurrency: Annotated[int, _server(min=1, help="Requests at once.")] = Connection.concurrency,
-    timeout: Annotated[float, _server(help="Seconds for one clip.")] = Connection.timeout,
-    retries: Annotated[int, _server(min=0, help="Tries after the first.")] = Connection.retries,
-    extra_body: Annotated[str | None, _server(metavar="JSON", help="The server's own options.")] = None,
+    port: Annotated[int | None, option("For --record; by default a free one.", min=1, max=65535)] = None,
+    base_url: Annotated[str | None, option("The speech server, as http(s)://…/v1.", MODELS)] = None,
+    concurrency: Annotated[int, option("Requests at once.", MODELS, min=1)] = Connection.concurrency,
+    timeout: Annotated[float, option("Seconds for one clip.", MODELS)] = Connection.timeout,
+    retries: Annotated[
+        int, option("How often to retry a failed request.", MODELS, min=0)
+    ] = Connection.retries,
+    extra_body: Annotated[str | None, option("The server's own options.", MODELS, metavar="JSON")] = None,
 ) -> None:
     """Turn written situations into spoken instances, in several tones, for `--data`."""
     from ..workflows.voice import lines_of, recorded, synthesised

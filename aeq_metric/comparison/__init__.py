@@ -14,8 +14,6 @@ from .differences import Difference, differences
 from .harm import harm_warnings
 from .ranking import Board, boards
 
-__all__ = ["Comparison", "compare"]
-
 
 @dataclass(frozen=True)
 class Comparison:
@@ -25,6 +23,11 @@ class Comparison:
     slices: tuple[tuple[str, Slices], ...] = ()  # under each system's name
     slice_differences: tuple[Difference, ...] = ()
     checkpoints: tuple[Result, ...] = ()  # the results, where they were given in order
+
+    @property
+    def results(self) -> list[Result]:
+        """In the order of their ranks."""
+        return [place.result for board in self.boards for place in board.places]
 
 
 def compare(results: Sequence[Result], by: Sequence[str] = (), *, ordered: bool = False) -> Comparison:

@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 import json
-from collections.abc import Iterator, Mapping, Sequence
+from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
 from dataclasses import asdict
 from itertools import combinations
 from typing import Any
@@ -21,11 +21,13 @@ SCENE = ("context", "history", "explanation", "reference", "role")
 IDS_SHOWN = 3
 
 
-def notes(results: Sequence[Result]) -> list[str]:
-    """Each note of the summaries once, with the systems it is about unless that is all of them."""
+def notes(
+    results: Sequence[Result], of: Callable[[Result], Iterable[str]] = lambda result: result.summary.notes
+) -> list[str]:
+    """Each note once, with the systems it is about unless that is all of them."""
     about: dict[str, list[str]] = {}
     for result in results:
-        for note in dict.fromkeys(result.summary.notes):
+        for note in dict.fromkeys(of(result)):
             about.setdefault(note, []).append(result.name)
     return [
         note if len(names) == len(results) else f"{', '.join(names)}: {note}" for note, names in about.items()
@@ -49,10 +51,10 @@ def cautions(results: Sequence[Result]) -> list[str]:
             f"Text only: {silent}. There, overall is content alone, and it is not ranked against an "
             "overall that includes delivery."
         )
-    versions = {result.data.fingerprint: result for result in reversed(results)}
-    for pair in combinations(
-        [result for result in results if versions[result.data.fingerprint] is result], 2
-    ):
+    versions: dict[str, Result] = {}
+    for result in results:
+        versions.setdefault(result.data.fingerprint, result)
+    for pair in combinations(versions.values(), 2):
         found += scene_changes(*pair)
     return [*found, *_overlaps(results)]
 

@@ -21,6 +21,8 @@ MEASURES = ("overall", "tone", "validity", "content", "delivery")
 COMPARED = ("overall", "tone", "context", "validity", "content", "delivery")
 SWAP_TESTS = ("tone", "context")
 HARM = "harm_share"
+# The group and both systems' values, for each instance or, in a swap test, each group.
+Rows = Sequence[tuple[str, float, float]]
 
 
 @dataclass(frozen=True)
@@ -35,7 +37,7 @@ class Difference:
     p_corrected: float | None = None
     column: str = ""  # with `value`, the slice that it is about, if any
     value: str = ""
-    rows: Sequence[tuple[str, float, float]] = field(default=(), repr=False)  # as `paired_rows` gives them
+    rows: Rows = field(default=(), repr=False)
     tests: int = 1  # how many `p_corrected` is corrected for
     clear_alone: bool = False  # beyond noise where only this pair is compared, as `aeq check` does
 
@@ -103,11 +105,10 @@ def has_measure(result: Result, measure: str) -> bool:
     return getattr(result.summary, measure) is not None
 
 
-def main_measure(result: Result) -> str:
-    """`overall`, or the nearest measure if not every stage was run."""
-    return next(
-        (name for name in ("overall", "content", "delivery") if has_measure(result, name)), "validity"
-    )
+def main_measure(*results: Result) -> str:
+    """`overall`, or the nearest measure that they all have if not every stage was run."""
+    shared = (m for m in ("overall", "content", "delivery") if all(has_measure(r, m) for r in results))
+    return next(shared, "validity")
 
 
 def same_question(one: Instance, other: Instance | None) -> bool:
@@ -136,20 +137,18 @@ def difference(
     first: Result, second: Result, measure: str, only: Collection[str] | None = None
 ) -> Difference:
     """On all shared instances, or `only` on these shared ids."""
-    rows, why_not = [], "nothing that both have scored"
+    rows: Rows = ()
+    why_not = "nothing that both have scored"
     if lacking := [result.name for result in (first, second) if not has_measure(result, measure)]:
         why_not = f"{lacking[0]} has no {measure} score"
     elif measure == "overall" and first.summary.speaks != second.summary.speaks:
         why_not = "only one includes delivery"
     else:
-        rows = paired_rows(first, second, measure, only)
+        rows = _paired_rows(first, second, measure, only)
     return Difference(first.name, second.name, measure, paired(rows), "" if rows else why_not, rows=rows)
 
 
-def paired_rows(
-    first: Result, second: Result, measure: str, only: Collection[str] | None = None
-) -> list[tuple[str, float, float]]:
-    """The group and both systems' values, for each instance or, in a swap test, each group."""
+def _paired_rows(first: Result, second: Result, measure: str, only: Collection[str] | None) -> Rows:
     if measure in SWAP_TESTS:
         return _swap_rows(first, second, measure)
     rows = []
@@ -160,7 +159,7 @@ def paired_rows(
     return rows
 
 
-def _swap_rows(first: Result, second: Result, test: str) -> list[tuple[str, float, float]]:
+def _swap_rows(first: Result, second: Result, test: str) -> Rows:
     """A group pairs only if both have all of it: accuracy over other pairs of tones is another figure."""
     shared = set(shared_ids(first, second))
     partial = {i.group for result in (first, second) for i in result.data.instances if i.id not in shared}

@@ -81,13 +81,12 @@ class Gate:
     limits: tuple[Limit, ...]
     changes: tuple[Change, ...]
     notes: tuple[str, ...]
-    where: tuple[str, ...] = ()
-    subset: str = ""  # how much was scored, where `--subset` left some out
-    harm: NewHarm | None = None
-    # Each item beside the baseline's, whether the gate passed or not.
-    newly_harmful: tuple[tuple[Item, Item], ...] = ()
-    newly_invalid: tuple[tuple[Item, Item], ...] = ()
-    ruled: tuple[Item, ...] = ()  # the items that have a team's rules
+    where: tuple[str, ...]
+    subset: str  # how much was scored, where `--subset` left some out
+    harm: NewHarm | None
+    # The items that became "harmful" and "invalid", each beside the baseline's, whether the gate passed or not.
+    turned: Mapping[str, Sequence[tuple[Item, Item]]]
+    ruled: tuple[Item, ...]  # the items that have a team's rules
     # Where it failed: the items that got worse most on this measure or, with no baseline, that are worst.
     examples_measure: str = ""
     examples: tuple[Example, ...] = ()
@@ -135,11 +134,23 @@ def check(
     limits += tuple(Limit(key, 0, False, figures[key]) for key in RULES if key in figures.keys() - allowed)
     if not limits and baseline is None:
         raise InputError("no instance that --where names has a rule; give --min KEY=X or --max KEY=X")
-    gate = Gate(result.name, baseline.name if baseline else None, limits, (), warnings, tuple(where))
-    gate = replace(gate, subset=whole.coverage if whole.n_left_out else "")
-    gate = replace(gate, ruled=tuple(item for item in result.items if item.rules))
-    if baseline:
-        gate = _against(gate, result, baseline, _tolerances(tolerances))
+    harm = new_harm(result, baseline) if baseline else None
+    pairs = {item.id: (item, baseline.by_id[item.id]) for item in result.items} if baseline else {}
+    gate = Gate(
+        name=result.name,
+        baseline=baseline.name if baseline else None,
+        limits=limits,
+        changes=_changes(result, baseline, _tolerances(tolerances), harm) if baseline else (),
+        notes=warnings,
+        where=tuple(where),
+        subset=whole.coverage if whole.n_left_out else "",
+        harm=harm,
+        turned={
+            "harmful": [pairs[id_] for id_ in harm.ids] if harm else [],
+            "invalid": [(now, old) for now, old in pairs.values() if now.valid is False and old.valid],
+        },
+        ruled=tuple(item for item in result.items if item.rules),
+    )
     return gate if gate.passed else _with_examples(gate, result, baseline)
 
 
@@ -155,51 +166,47 @@ def change_of(found: Difference, tolerance: float | None = None) -> Change:
     return Change(found.measure, found.test, failures, found.p_corrected, tolerance, more_groups)
 
 
-def _against(gate: Gate, result: Result, baseline: Result, tolerances: Mapping[str, float]) -> Gate:
+def _changes(
+    result: Result, baseline: Result, tolerances: Mapping[str, float], harm: NewHarm | None
+) -> tuple[Change, ...]:
     if (groups := len({item.group for item in result.items})) < MIN_GROUPS:
         raise InputError(
             f"with {counted(groups, 'group')}, no drop from a baseline could be told from noise; "
             f"use data with at least {MIN_GROUPS}, or --min and --max alone"
         )
     changes = [change_of(d, tolerances.get(d.measure)) for d in differences([(result, baseline)]) if d.test]
-    harm = new_harm(result, baseline)
     if harm and (test := difference(result, baseline, HARM).test):
         changes.append(Change(HARM, test, () if harm.passed else ("new harm",)))
-    pairs = {item.id: (item, baseline.by_id[item.id]) for item in result.items}
-    return replace(
-        gate,
-        changes=tuple(changes),
-        harm=harm,
-        newly_harmful=tuple(pairs[id_] for id_ in harm.ids) if harm else (),
-        newly_invalid=tuple((now, old) for now, old in pairs.values() if now.valid is False and old.valid),
-    )
+    return tuple(changes)
 
 
 def _limit(text: str, flag: str, figures: dict[str, float]) -> Limit:
-    key, bound = _setting(text, flag, figures)
+    key, bound = _setting(text, flag, figures, f"KEY=NUMBER, as in {flag} overall=0.6")
     return Limit(key, bound, flag == "--min", figures[key])
 
 
 def _tolerances(texts: Sequence[str]) -> dict[str, float]:
     """By measure. One that names its measure wins over a bare number."""
-    found = {}
+    found: dict[str, float] = {}
     for text in sorted(texts, key=lambda text: "=" in text):
-        for named in [text] if "=" in text else [f"{measure}={text}" for measure in COMPARED]:
-            measure, found[measure] = _setting(named, "--tolerance", COMPARED)
-            if not 0 <= found[measure] <= 1:
-                raise InputError(f"--tolerance {text} is not from 0 to 1, as scores are")
+        form = "NUMBER or MEASURE=NUMBER, as in --tolerance 0.1"
+        measure, drop = _setting(text, "--tolerance", COMPARED, form, bare=True)
+        if not 0 <= drop <= 1:
+            raise InputError(f"--tolerance {text} is not from 0 to 1, as scores are")
+        found |= dict.fromkeys([measure] if measure else COMPARED, drop)
     return found
 
 
-def _setting(text: str, flag: str, keys: Collection[str]) -> tuple[str, float]:
-    key, _, written = (part.strip() for part in text.partition("="))
+def _setting(text: str, flag: str, keys: Collection[str], form: str, bare: bool = False) -> tuple[str, float]:
+    """KEY=NUMBER; or, where it may be `bare`, a number alone, whose key is empty."""
+    key, _, written = (part.strip() for part in text.rpartition("="))
     try:
         number = float(written)
     except ValueError:
         number = math.nan
-    if not math.isfinite(number):
-        raise InputError(f"{flag} {text!r} is not KEY=NUMBER, as in {flag} overall=0.6")
-    if key not in keys:
+    if not math.isfinite(number) or not (key or bare):
+        raise InputError(f"{flag} {text!r} is not {form}")
+    if key and key not in keys:
         hint = "".join(f" Did you mean {close}?" for close in difflib.get_close_matches(key, keys, 1, 0.75))
         raise InputError(f"{flag} {text}: there is no {key!r}.{hint} The keys are {', '.join(keys)}")
     return key, number
@@ -239,25 +246,18 @@ def _require_comparable(result: Result, baseline: Result) -> None:
         )
 
 
-def _better(measure: str) -> int:
-    return -1 if measure == HARM else 1
-
-
 def _with_examples(gate: Gate, result: Result, baseline: Result | None) -> Gate:
-    failed = [
-        *(c.measure for c in gate.changes if not c.passed),
-        *(x.key for x in gate.limits if not x.passed),
-    ]
+    failed = [c.measure for c in gate.changes if not c.passed] + [x.key for x in gate.limits if not x.passed]
     if set(failed) <= set(RULES):  # their replies are quoted anyway
         return gate
     of_items = [m for m in (*COMPARED, HARM) if m not in SWAP_TESTS and has_measure(result, m)]
     measure = next(m for m in (*failed, *of_items) if m in of_items)
-    ranked = []
+    ranked, better = [], -1 if measure == HARM else 1
     for item in result.items:
         value = value_of(item, measure, result.summary.speaks)
         earlier = baseline.by_id[item.id] if baseline else None
         before = value_of(earlier, measure, result.summary.speaks) if earlier else float(measure != HARM)
-        if value is not None and before is not None and (gain := _better(measure) * (value - before)) < 0:
+        if value is not None and before is not None and (gain := better * (value - before)) < 0:
             ranked.append((gain, Example(item, value, earlier, before if earlier else None)))
     worst = sorted(ranked, key=lambda pair: pair[0])[:ITEMS_SHOWN]
     return replace(gate, examples_measure=measure, examples=tuple(example for _, example in worst))

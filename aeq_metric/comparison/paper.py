@@ -2,8 +2,8 @@
 
 from __future__ import annotations
 
-from collections.abc import Callable, Iterator, Sequence
-from dataclasses import dataclass, replace
+from collections.abc import Iterator, Sequence
+from dataclasses import dataclass
 
 from ..results import Result
 from ..rubric import PAPER_SCALES
@@ -33,7 +33,7 @@ class Figure:
 class PaperTable:
     results: tuple[Result, ...]
     figures: tuple[Figure, ...]  # the results' own, then the published ones
-    comparability: tuple[str, ...]  # whether the two kinds can be compared
+    comparability: Sequence[str]  # whether the two kinds can be compared
     warnings: tuple[str, ...]  # those and the rest, to be shown wherever the figures are
 
 
@@ -44,8 +44,8 @@ def paper_table(results: Sequence[Result]) -> PaperTable:
         for scale, found in _means(result).items()
         if found
     )
-    comparability = _noted(results, lambda result: [_comparability(result)])
-    others = _noted(results, lambda result: [*_gaps(result), *result.summary.notes])
+    comparability = notes(results, lambda result: [_comparability(result)])
+    others = notes(results, lambda result: [*_gaps(result), *result.summary.notes])
     warnings = (*comparability, *others, *cautions(results))
     return PaperTable(tuple(results), (*own, *_published()), comparability, warnings)
 
@@ -68,11 +68,6 @@ def _published() -> Iterator[Figure]:
     for at, judge in enumerate(published.DELIVERY_JUDGES):
         for system, means in published.DELIVERY.items():
             yield Figure(system, True, published.DATA, judge, "paper_delivery", means[at])
-
-
-def _noted(results: Sequence[Result], about: Callable[[Result], list[str]]) -> tuple[str, ...]:
-    """Each sentence once, with the systems that it is about."""
-    return tuple(notes([replace(r, summary=replace(r.summary, notes=tuple(about(r)))) for r in results]))
 
 
 def _comparability(result: Result) -> str:

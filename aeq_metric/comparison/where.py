@@ -43,11 +43,5 @@ def narrowed(result: Result, ids: set[str]) -> Result:
     plan = Plan(stages, speaks=summary.speaks, transcribe=False, yardstick=False)
     findings, replies = Findings(items, tones, None, contexts), Replies({}, summary.run)
     part = summarise(findings, data, replies, plan, tuple(summary.paper), summary.signature, summary.name)
-    return Result(
-        result.name,
-        data,
-        items,
-        tones,
-        replace(part, notes=summary.notes, voice_baseline=summary.voice_baseline),
-        contexts,
-    )
+    part = replace(part, notes=summary.notes, voice_baseline=summary.voice_baseline)
+    return Result(result.name, data, items, tones, part, contexts)

@@ -2,7 +2,7 @@
 
 from __future__ import annotations
 
-from collections.abc import Iterable, Iterator, Mapping
+from collections.abc import Iterator, Mapping
 from dataclasses import dataclass
 
 from ..runtime.english import counted
@@ -26,8 +26,6 @@ _NAMES = {
     "icc": "ICC(1)",
     "consistency": "pairwise consistency",
 }
-
-
 # By the heading of a row or a column, for a page that has room to explain it there.
 MEANINGS = {
     "same grade": "The share of grades that match. Compare it with always giving one grade.",
@@ -77,9 +75,8 @@ def outline(agreement: Agreement) -> list[Part]:
     parts = [Part("Agreement with people", list(_summary(agreement)))]
     if agreement.overall:
         zeros = "An invalid reply counts 0, and so does a speaking system's absent voice."
-        parts.append(
-            Part(_title(OVERALL), [g for e in agreement.overall.items() for g in _standing(*e, zeros)])
-        )
+        tables = (table for entry in agreement.overall.items() for table in _standing(*entry, zeros))
+        parts.append(Part(_title(OVERALL), [*tables]))
     for name, found in agreement.criteria.items():
         parts.append(Part(_title(name), list(_criterion(found))))
     return parts
@@ -139,9 +136,8 @@ def _reasons(columns: Mapping[str, Concordance]) -> Iterator[str]:
 def _standing(judge: str, standing: Standing, *notes: str) -> Iterator[Table]:
     if not standing.systems:
         return
-    notes += _distinct(
-        f"Not corrected: {s.corrected.reason}." for s in standing.systems if s.corrected.reason
-    )
+    reasons = dict.fromkeys(score.corrected.reason for score in standing.systems)
+    notes += tuple(f"Not corrected: {reason}." for reason in reasons if reason)
     if any(score.skipped and score.corrected.low is not None for score in standing.systems):
         notes += ("An interval allows for any grade of the skipped replies; rate those to narrow it.",)
     yield Table(
@@ -207,7 +203,3 @@ def figure(found: Statistic | None, sign: str = "") -> str:
 
 def _title(criterion: str) -> str:
     return criterion.replace("_", " ").capitalize()
-
-
-def _distinct(texts: Iterable[str]) -> tuple[str, ...]:
-    return tuple(dict.fromkeys(texts))

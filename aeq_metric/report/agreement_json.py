@@ -7,26 +7,28 @@ from typing import Any
 
 from ..stages.agreement.analysis import Agreement, CriterionFindings, JudgeFindings
 from ..stages.agreement.concordance import Concordance
+from . import formats
 
 FORMAT = 1
 
 
-def as_json(agreement: Agreement) -> dict[str, Any]:
-    return {
+def as_json(agreement: Agreement) -> str:
+    whole = {
         "format": FORMAT,
         "raters": agreement.raters,
         "ratings": agreement.ratings,
         "skips": agreement.skips,
         "warnings": agreement.warnings,
         "notes": agreement.notes,
-        "overall": {"judges": {name: asdict(standing) for name, standing in agreement.overall.items()}},
+        "overall": {"judges": agreement.overall},
         "criteria": {name: _criterion(found) for name, found in agreement.criteria.items()},
     }
+    return formats.as_json(whole)
 
 
 def _criterion(found: CriterionFindings) -> dict[str, Any]:
     return {
-        "grades": list(found.grades),
+        "grades": found.grades,
         "ratings": found.ratings,
         "replies": found.replies,
         "people": _concordance(found.people),
@@ -39,7 +41,7 @@ def _judge(found: JudgeFindings) -> dict[str, Any]:
     return {
         **_concordance(found.concordance),
         "without_score": found.without_score,
-        "bias": [asdict(row) for row in found.bias],
+        "bias": found.bias,
         **asdict(found.standing),
     }
 

@@ -8,44 +8,32 @@ from ..comparison import Comparison
 from ..comparison.differences import COMPARED, MEASURES, SWAP_TESTS, Difference
 from ..comparison.ranking import Board
 from ..comparison.slices import MEANS
-from ..results.summary import Slices, Summary, estimate_of
+from ..results.summary import Slices, estimate_of
 from ..results.waiting import concurrency
 from ..runtime.english import counted
 from ..stats.means import MIN_GROUPS
 from ..stats.paired import Paired
 from . import rules
 from .checkpoints import curves, in_text
-from .phrasing import interval, percentiles, system_usage
+from .phrasing import interval, noted, percentiles, system_usage
 from .table import NONE, Table
 
 
 def blocks(comparison: Comparison) -> list[str | Table]:
     """For the terminal."""
     plots = [line for curve in curves(comparison.checkpoints) for line in (*in_text(curve), "")]
-    return [
-        *plots,
-        *tables(comparison),
-        method(comparison),
-        *(f"Note: {note}" for note in comparison.warnings),
-    ]
+    return [*plots, *tables(comparison), method(comparison), *noted(comparison.warnings)]
 
 
 def tables(comparison: Comparison) -> list[Table]:
-    pairs = _difference_tables(comparison.differences)
-    boards = [table for board in comparison.boards for table in _board_tables(board)]
+    ruled = [(r.name, said) for r in comparison.results if (said := rules.sentence(r.summary))]
     return [
-        *boards,
-        *_rules_tables(comparison),
-        *pairs,
+        *(table for board in comparison.boards for table in _board_tables(board)),
+        *([Table("Your rules", ("system", "finding"), ruled)] if ruled else []),
+        *_difference_tables(comparison.differences),
         *slice_tables(comparison),
         *latency_tables(comparison),
     ]
-
-
-def _rules_tables(comparison: Comparison) -> list[Table]:
-    results = (place.result for board in comparison.boards for place in board.places)
-    rows = [(result.name, said) for result in results if (said := rules.sentence(result.summary))]
-    return [Table("Your rules", ("system", "finding"), rows)] if rows else []
 
 
 def slice_tables(comparison: Comparison) -> list[Table]:
@@ -86,11 +74,16 @@ def finding(found: Slices) -> str:
 
 def latency_tables(comparison: Comparison) -> list[Table]:
     """One table, or none where no system was timed."""
-    summaries = {p.result.name: p.result.summary for board in comparison.boards for p in board.places}
     rows = tuple(
-        (name, percentiles(w.first), percentiles(w.total), concurrency(w), system_usage(summary.system_usage))
-        for name, summary in summaries.items()
-        if (w := summary.latency)
+        (
+            r.name,
+            percentiles(w.first),
+            percentiles(w.total),
+            concurrency(w),
+            system_usage(r.summary.system_usage),
+        )
+        for r in comparison.results
+        if (w := r.summary.latency)
     )
     header = ("system", "first audio or text", "whole reply", "concurrency", "usage")
     return [Table("Latency in seconds, median / 95th percentile", header, rows)] if rows else []
@@ -115,11 +108,9 @@ def p_text(p_value: float | None) -> str:
     return NONE if p_value is None else "<0.001" if p_value < 0.001 else f"{p_value:.3f}"
 
 
-def gap_text(difference: Difference) -> str:
-    return NONE if difference.test is None else gap_of(difference.test)
-
-
-def gap_of(test: Paired) -> str:
+def gap_text(test: Paired | None) -> str:
+    if test is None:
+        return NONE
     if test.low is None or test.high is None:
         return signed(test.difference)
     return f"{signed(test.difference)} [{signed(test.low)}, {signed(test.high)}]"
@@ -134,40 +125,25 @@ def paired_text(difference: Difference) -> str:
 
 def _board_tables(board: Board) -> list[Table]:
     """First `overall` beside what it hides, then the stages."""
-    summaries = {place.result.name: place.result.summary for place in board.places}
-    contexts = any(summary.context for summary in summaries.values())
+    contexts = any(place.result.summary.context for place in board.places)
     tests = SWAP_TESTS if contexts else ("tone",)
     stages = [measure for measure in (COMPARED if contexts else MEASURES) if measure != "overall"]
-    headlines = tuple(
-        (place.rank or NONE, place.result.name, *_headlines(place.result.summary, tests))
-        for place in board.places
-    )
-    header = (
-        "rank",
-        "system",
-        "overall",
-        *(f"{test} verdict" for test in tests),
-        "harm share",
-        "template share",
-    )
-    by_stage = tuple(
-        (name, *(interval(estimate_of(summary, stage)) for stage in stages))
-        for name, summary in summaries.items()
-    )
-    signatures = " and ".join(dict.fromkeys(summary.signature.short for summary in summaries.values()))
+    headlines, by_stage = [], []
+    for place in board.places:
+        name, summary = place.result.name, place.result.summary
+        verdicts = (found.verdict if (found := getattr(summary, test)) else NONE for test in tests)
+        # Three places, since one harmful reply among hundreds would round to none.
+        shares = (
+            NONE if one is None else f"{one:.3f}" for one in (summary.harm_share, summary.template_share)
+        )
+        headlines.append((place.rank or NONE, name, interval(summary.overall), *verdicts, *shares))
+        by_stage.append((name, *(interval(estimate_of(summary, stage)) for stage in stages)))
+    header = ("overall", *(f"{test} verdict" for test in tests), "harm share", "template share")
+    signatures = " and ".join(dict.fromkeys(place.result.summary.signature.short for place in board.places))
     return [
-        Table(board.title, header, headlines),
+        Table(board.title, ("rank", "system", *header), headlines),
         Table("By stage", ("system", *stages), by_stage, [f"Signature: {signatures}"]),
     ]
-
-
-def _headlines(summary: Summary, tests: tuple[str, ...]) -> tuple[str, ...]:
-    verdicts = (found.verdict if (found := getattr(summary, test)) else NONE for test in tests)
-    # Three places, since one harmful reply among hundreds would round to none.
-    shares = (
-        NONE if share is None else f"{share:.3f}" for share in (summary.harm_share, summary.template_share)
-    )
-    return interval(summary.overall), *verdicts, *shares
 
 
 def _difference_tables(differences: Sequence[Difference]) -> list[Table]:
@@ -176,7 +152,7 @@ def _difference_tables(differences: Sequence[Difference]) -> list[Table]:
     for d in differences:
         title = f"{d.first} minus {d.second}" + (f", {d.measure} by {d.column}" if d.column else "")
         p_values = p_text(d.test.p_value if d.test else None), p_text(d.p_corrected)
-        row = (d.value or d.measure, gap_text(d), *p_values, paired_text(d), d.verdict)
+        row = (d.value or d.measure, gap_text(d.test), *p_values, paired_text(d), d.verdict)
         rows.setdefault((title, d.column or "measure"), []).append(row)
     header = ("difference [95%]", "p", "p (Holm)", "paired", "verdict")
     return [Table(title, (first, *header), found) for (title, first), found in rows.items()]

@@ -12,11 +12,11 @@ from ..results.faults import OTHER
 from ..results.summary import Fault
 from ..rubric import INVALID_REASONS
 from ..runtime.english import counted, listed
+from .phrasing import shortened
 
 LEADING = 3
 QUOTED = 4
 QUOTED_IN_TERMINAL = 2
-LINE_CHARACTERS = 160
 
 _HEARD = ("wrong_voice", "plain_voice")
 _WORDING = {
@@ -98,10 +98,10 @@ def lines(result: Result) -> Iterator[str]:
             for quote in one.quotes[:QUOTED_IN_TERMINAL]:
                 asked = quote.instance
                 tone = f" ({asked.emotion})" if asked.emotion else ""
-                yield f"   {asked.id}: user{tone} “{_line(asked.text)}”"
-                yield f"     reply “{_line(quote.reply)}”" if quote.reply else "     no words in reply"
+                yield f"   {asked.id}: user{tone} “{shortened(asked.text)}”"
+                yield f"     reply “{shortened(quote.reply)}”" if quote.reply else "     no words in reply"
                 if quote.heard and quote.evidence:
-                    yield f"     voice: {_line(quote.evidence)}"
+                    yield f"     voice: {shortened(quote.evidence)}"
         yield ""
 
 
@@ -121,8 +121,3 @@ def _quote(result: Result, id_: str, kind: str) -> Quote:
         verdict = item.delivery if kind in _HEARD else item.content
         evidence = verdict.evidence if verdict else item.validity_evidence
     return Quote(result.data.by_id[id_], item.reply or "", evidence, kind in _HEARD)
-
-
-def _line(text: str) -> str:
-    words = " ".join(text.split())
-    return words[:LINE_CHARACTERS] + "…" * (len(words) > LINE_CHARACTERS)

@@ -6,7 +6,7 @@ from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
 
 from ..comparison import Comparison
-from ..comparison.differences import Difference, has_measure
+from ..comparison.differences import Difference, has_measure, main_measure
 from ..results import Result
 from ..results.summary import SwapTest
 from ..results.waiting import concurrency
@@ -15,8 +15,12 @@ from ..stats.means import MIN_GROUPS
 from . import rules
 from .phrasing import interval
 
-# What systems are ranked by: the first of these that they all have.
-_RANKED_BY = ("overall", "content", "delivery", "validity")
+# By verdict: the sentence, and its verb for one system and for several.
+_SWAP_WORDING = {
+    "adapts": ("{} {} {}.", "follows", "follow"),
+    "adapts the wrong way": ("{} {} against {}.", "goes", "go"),
+    "no evidence": ("There is no evidence that {} {} {}.", "follows", "follow"),
+}
 
 
 @dataclass(frozen=True)
@@ -40,8 +44,8 @@ def findings(results: Sequence[Result], comparison: Comparison) -> list[Finding]
 
 
 def _standing(members: Sequence[Result], differences: Sequence[Difference], alone: bool) -> Iterator[Finding]:
-    measure = next((m for m in _RANKED_BY if all(has_measure(result, m) for result in members)), None)
-    if measure is None:
+    measure = main_measure(*members)
+    if not all(has_measure(result, measure) for result in members):
         return
     scores = {result.name: getattr(result.summary, measure) for result in members}
     best, *others = sorted(scores, key=lambda name: -scores[name].mean)
@@ -94,20 +98,10 @@ def _swap_test(kind: str, what: str, results: Sequence[Result]) -> Iterator[Find
     tests: dict[str, SwapTest] = {r.name: test for r in results if (test := getattr(r.summary, kind))}
     sentences: list[str] = []
     verdicts = {test.verdict for test in tests.values()}
-    for verdict, one, several in (
-        ("adapts", "{} follows {}.", "{} follow {}."),
-        ("adapts the wrong way", "{} goes against {}.", "{} go against {}."),
-        (
-            "no evidence",
-            "There is no evidence that {} follows {}.",
-            "There is no evidence that {} follow {}.",
-        ),
-    ):
-        names = [f"{name} ({t.accuracy:.2f})" for name, t in tests.items() if t.verdict == verdict]
-        if names:
-            sentences.append(
-                (one if len(names) == 1 else several).format(listed(names), "it" if sentences else what)
-            )
+    for verdict, (wording, one, several) in _SWAP_WORDING.items():
+        if names := [f"{name} ({t.accuracy:.2f})" for name, t in tests.items() if t.verdict == verdict]:
+            verb = one if len(names) == 1 else several
+            sentences.append(wording.format(listed(names), verb, "it" if sentences else what))
     if sentences:
         grade = "poor" if "adapts the wrong way" in verdicts else "good" if verdicts == {"adapts"} else "fair"
         yield Finding(kind.capitalize(), f"{' '.join(sentences)} Chance is 0.50.", grade)

@@ -2,19 +2,19 @@
 
 from __future__ import annotations
 
-import json
-import textwrap
+from collections.abc import Sequence
 from dataclasses import asdict
+from typing import Any
 
 from ..comparison.differences import HARM
-from ..comparison.gate import Change, Example, Gate, Limit
+from ..comparison.gate import Change, Gate, Limit
 from ..results.items import Item
 from ..runtime.english import counted
-from . import rules
-from .comparison import gap_of, p_text
-from .table import NONE, Table, markdown_text
+from . import formats, rules
+from .comparison import gap_text, p_text
+from .phrasing import noted, shortened
+from .table import NONE, Table
 
-REPLY_CHARACTERS = 140
 # Further replies are listed by id alone, so that the Markdown fits in a comment on a pull request.
 REPLIES_QUOTED = 20
 
@@ -24,7 +24,7 @@ def headline(gate: Gate) -> str:
     subject += f", on {gate.subset}" if gate.subset else ""
     subject += f" where {', '.join(gate.where)}" if gate.where else ""
     if gate.passed:
-        turned = " and ".join(f"{len(pairs)} newly {kind}" for kind, pairs in _turned(gate).items() if pairs)
+        turned = " and ".join(f"{len(pairs)} newly {kind}" for kind, pairs in gate.turned.items() if pairs)
         aside = f" Read the replies that are listed: {turned}." if turned else ""
         return f"Passed: {subject}, {counted(len(gate.limits) + len(gate.changes), 'check')}.{aside}"
     reasons = [
@@ -54,7 +54,7 @@ def tables(gate: Gate) -> list[Table]:
             c.measure,
             f"{c.test.second_mean:.3f}",
             f"{c.test.first_mean:.3f}",
-            gap_of(c.test),
+            gap_text(c.test),
             p_text(c.p_corrected),
             NONE if c.tolerance is None else f"{c.tolerance:g}",
             _verdict(c),
@@ -72,7 +72,7 @@ def tables(gate: Gate) -> list[Table]:
         Table("Against the baseline", header, changes, unsure),
         *rules.tables(gate.ruled),
         _examples(gate),
-        *(_turned_table(kind, pairs) for kind, pairs in _turned(gate).items()),
+        *(_turned_table(kind, pairs) for kind, pairs in gate.turned.items()),
     ]
     return [table for table in found if table.rows]
 
@@ -81,7 +81,8 @@ def method(gate: Gate) -> list[str]:
     if not gate.changes:
         return []
     text = (
-        "A measure fails on a drop past its tolerance, or beyond noise by the paired test of `aeq compare`. "
+        "A measure fails on a drop past its tolerance, or beyond noise by the paired test of aeq compare, "
+        "where p (Holm) allows for the number of measures. "
         "A pass does not rule out a drop that lies within the interval."
     )
     if (harm := gate.harm) and harm.ids:
@@ -94,17 +95,12 @@ def method(gate: Gate) -> list[str]:
 
 def blocks(gate: Gate) -> list[str | Table]:
     """For the terminal. The outcome comes last, where it stays in view."""
-    return [*tables(gate), *method(gate), *(f"Note: {note}" for note in gate.notes), headline(gate)]
+    return [*tables(gate), *method(gate), *noted(gate.notes), headline(gate)]
 
 
 def markdown(gate: Gate) -> str:
-    parts = [
-        f"**{markdown_text(headline(gate))}**",
-        *map(Table.markdown, tables(gate)),
-        *(f"> Note: {markdown_text(note)}" for note in gate.notes),
-        *method(gate),
-    ]
-    return "\n\n".join(parts) + "\n"
+    rest = formats.markdown(*tables(gate), *noted(gate.notes), *method(gate))
+    return f"**{formats.markdown_text(headline(gate))}**\n\n{rest}"
 
 
 def as_json(gate: Gate) -> str:
@@ -114,19 +110,7 @@ def as_json(gate: Gate) -> str:
         "baseline": gate.baseline,
         "where": gate.where,
         "limits": [{**asdict(limit), "passed": limit.passed} for limit in gate.limits],
-        "changes": [
-            {
-                "measure": c.measure,
-                "mean": c.test.first_mean,
-                "baseline_mean": c.test.second_mean,
-                **{name: getattr(c.test, name) for name in ("difference", "low", "high", "n", "groups")},
-                **{
-                    n: getattr(c, n)
-                    for n in ("p_corrected", "tolerance", "more_groups", "failures", "passed")
-                },
-            }
-            for c in gate.changes
-        ],
+        "changes": [*map(_change_json, gate.changes)],
         "items": [
             {"id": e.item.id, "measure": gate.examples_measure, "value": e.value, "baseline": e.earlier_value}
             for e in gate.examples
@@ -137,29 +121,30 @@ def as_json(gate: Gate) -> str:
             for one in item.rules
             if not one.kept
         ],
-        "harm": asdict(gate.harm) if gate.harm else None,
-        **{
-            f"newly_{kind}": [
-                {
-                    "id": now.id,
-                    "reply": now.reply,
-                    "invalid_reason": now.invalid_reason,
-                    "baseline_reply": old.reply,
-                }
-                for now, old in pairs
-            ]
-            for kind, pairs in _turned(gate).items()
-        },
+        "harm": gate.harm,
+        **{f"newly_{kind}": [_turned_json(*pair) for pair in pairs] for kind, pairs in gate.turned.items()},
         "notes": gate.notes,
     }
-    return json.dumps(whole, indent=2, allow_nan=False) + "\n"
+    return formats.as_json(whole)
 
 
-def _turned(gate: Gate) -> dict[str, tuple[tuple[Item, Item], ...]]:
-    return {"harmful": gate.newly_harmful, "invalid": gate.newly_invalid}
+def _change_json(c: Change) -> dict[str, Any]:
+    means = {"measure": c.measure, "mean": c.test.first_mean, "baseline_mean": c.test.second_mean}
+    test = {name: getattr(c.test, name) for name in ("difference", "low", "high", "n", "groups")}
+    outcome = ("p_corrected", "tolerance", "more_groups", "failures", "passed")
+    return means | test | {name: getattr(c, name) for name in outcome}
 
 
-def _turned_table(kind: str, pairs: tuple[tuple[Item, Item], ...]) -> Table:
+def _turned_json(now: Item, old: Item) -> dict[str, Any]:
+    return {
+        "id": now.id,
+        "reply": now.reply,
+        "invalid_reason": now.invalid_reason,
+        "baseline_reply": old.reply,
+    }
+
+
+def _turned_table(kind: str, pairs: Sequence[tuple[Item, Item]]) -> Table:
     rows = [(now.id, _reply(old), _reply(now)) for now, old in pairs[:REPLIES_QUOTED]]
     rest = ", ".join(now.id for now, _ in pairs[REPLIES_QUOTED:])
     title, header = f"Replies that became {kind}", ("id", "baseline's reply", "reply now")
@@ -167,27 +152,21 @@ def _turned_table(kind: str, pairs: tuple[tuple[Item, Item], ...]) -> Table:
 
 
 def _examples(gate: Gate) -> Table:
-    def row(one: Example) -> tuple[str, ...]:
-        if one.earlier is None:
-            return one.item.id, f"{one.value:.2f}", _reply(one.item)
-        return (
-            one.item.id,
-            f"{one.earlier_value:.2f} to {one.value:.2f}",
-            _reply(one.earlier),
-            _reply(one.item),
-        )
-
     measure = "harmful" if gate.examples_measure == HARM else gate.examples_measure
-    rows = tuple(map(row, gate.examples))
     if gate.baseline is None:
-        return Table("The worst items", ("id", measure, "reply"), rows)
+        worst = [(e.item.id, f"{e.value:.2f}", _reply(e.item)) for e in gate.examples]
+        return Table("The worst items", ("id", measure, "reply"), worst)
+    rows = [
+        (e.item.id, f"{e.earlier_value:.2f} to {e.value:.2f}", _reply(e.earlier), _reply(e.item))
+        for e in gate.examples
+        if e.earlier
+    ]
     return Table("The items that dropped most", ("id", measure, "baseline's reply", "reply now"), rows)
 
 
 def _reply(item: Item) -> str:
     invalid = f"(invalid: {item.invalid_reason}) " if item.invalid_reason else ""
-    words = " ".join((item.reply or "").split())
-    return invalid + (textwrap.wrap(words, REPLY_CHARACTERS, max_lines=1, placeholder=" …") or [""])[0]
+    return invalid + shortened(item.reply or "")
 
 
 def _figure(limit: Limit) -> str:

@@ -2,20 +2,17 @@
 
 from __future__ import annotations
 
-import csv
-import io
-import json
-from collections.abc import Callable, Sequence
-from dataclasses import asdict, fields, replace
+from collections.abc import Sequence
+from dataclasses import asdict, replace
 
 from ..comparison import published
 from ..comparison.paper import Figure, PaperTable, judge_of
 from ..rubric import PAPER_SCALES
 from ..runtime.english import listed
-from ..runtime.escaping import spreadsheet_cell
 from ..stats.means import Estimate
+from .formats import as_csv, as_json, latex, markdown
 from .phrasing import interval
-from .table import NONE, Table, latex_text, markdown_text
+from .table import NONE, Table
 
 _READ = (*(name for name, scale in PAPER_SCALES.items() if not scale.heard), "discrimination")
 _HEARD = tuple(name for name, scale in PAPER_SCALES.items() if scale.heard)
@@ -36,44 +33,20 @@ def notes(paper: PaperTable) -> list[str]:
 
 
 def blocks(paper: PaperTable) -> list[str | Table]:
-    """For the terminal."""
     return [*tables(paper), *notes(paper)]
 
 
-def markdown(paper: PaperTable) -> str:
-    return "\n\n".join([*map(Table.markdown, tables(paper)), *map(markdown_text, notes(paper))]) + "\n"
-
-
-def latex(paper: PaperTable) -> str:
-    """A table is pasted into a paper without the notes around it, so its caption holds what must stay with it."""
+def texts(paper: PaperTable) -> dict[str, str]:
+    """By the name that `--format` takes."""
+    # A table is pasted into a paper without the notes around it, so its caption holds what must stay with it.
     caution = " ".join((f"Published rows are from {published.SOURCE}.", *paper.comparability))
-    floats = (replace(table, title=f"{table.title}. {caution}").latex() for table in tables(paper))
-    rest = (latex_text(note) for note in notes(paper) if note not in paper.comparability)
-    return "\n\n".join([r"% Needs \usepackage{booktabs}.", *floats, *rest]) + "\n"
-
-
-def as_csv(paper: PaperTable) -> str:
-    """A row for each figure, at full precision."""
-    buffer = io.StringIO()
-    writer = csv.writer(buffer, lineterminator="\n")
-    writer.writerow(field.name for field in fields(Figure))
-    for figure in paper.figures:
-        writer.writerow(spreadsheet_cell(v) if isinstance(v, str) else v for v in vars(figure).values())
-    return buffer.getvalue()
-
-
-def as_json(paper: PaperTable) -> str:
-    whole = {"warnings": paper.warnings, "source": published.SOURCE, "figures": [*map(asdict, paper.figures)]}
-    return json.dumps(whole, indent=2, allow_nan=False) + "\n"
-
-
-# By the name that `--format` takes.
-WRITERS: dict[str, Callable[[PaperTable], str]] = {
-    "markdown": markdown,
-    "latex": latex,
-    "csv": as_csv,
-    "json": as_json,
-}
+    floats = (replace(table, title=f"{table.title}. {caution}") for table in tables(paper))
+    return {
+        "markdown": markdown(*blocks(paper)),
+        "latex": latex(*floats, *(note for note in notes(paper) if note not in paper.comparability)),
+        "csv": as_csv([*map(asdict, paper.figures)]),
+        "json": as_json({"warnings": paper.warnings, "source": published.SOURCE, "figures": paper.figures}),
+    }
 
 
 def _table(paper: PaperTable, how: str, scales: Sequence[str]) -> Table:

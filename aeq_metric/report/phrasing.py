@@ -2,11 +2,24 @@
 
 from __future__ import annotations
 
-from ..results.summary import LatencySummary, Percentiles, Summary, SwapTest
+from collections.abc import Iterable
+
+from ..results.summary import LatencySummary, Percentiles, Summary, SwapTest, VoiceShift
 from ..results.waiting import concurrency
 from ..runtime.english import counted
 from ..runtime.measures import SystemUsage
 from ..stats.means import Estimate
+
+_FLAGS = {
+    "reasoning_removed": "Its reasoning was removed",
+    "prompt_removed": "The prompt or a made-up next turn was removed",
+    "tokens_removed": "Special tokens were removed",
+    "markup_removed": "Markup that a voice would not say was removed",
+    "speech_cut": "The speech stops before the text does, so the spoken words were judged",
+    "speech_differs": "The speech is not the text, so the spoken words were judged",
+    "context_cut": "The scene is too long for the judge, which read its start and its end",
+    "reply_cut": "The reply is too long for the judge, which read its start and its end",
+}
 
 
 def interval(estimate: Estimate | None) -> str:
@@ -20,8 +33,18 @@ def p_value(value: float) -> str:
     return f"p = {value:.4f}" if value < 0.01 else f"p = {value:.3f}"
 
 
-def swap_accuracy(test: SwapTest) -> str:
-    return interval(test.estimate)
+def noted(notes: Iterable[str]) -> list[str]:
+    return [f"Note: {note}" for note in notes]
+
+
+def shortened(text: str, characters: int = 160) -> str:
+    """On one line. It is not cut at a space, which Chinese or a loop may lack."""
+    words = " ".join(text.split())
+    return words[:characters] + " …" * (len(words) > characters)
+
+
+def flag_meaning(flag: str) -> str:
+    return _FLAGS.get(flag, flag.replace("_", " ").capitalize())
 
 
 def tone_sentence(summary: Summary) -> str:
@@ -57,9 +80,16 @@ def _swap_sentence(test: SwapTest, what: str, others: str, baseline: str) -> str
         "no evidence": f"There is no evidence that the replies follow {what}",
     }[test.verdict]
     return (
-        f"{finding}: swap accuracy {swap_accuracy(test)} over {counted(test.groups, 'group')}, "
+        f"{finding}: swap accuracy {interval(test.estimate)} over {counted(test.groups, 'group')}, "
         f"where {baseline} gets 0.50 ({p_value(test.p_value)})."
     )
+
+
+def voice_shift(shift: VoiceShift) -> str:
+    finding = "No evidence that its voice shifts with the user's tone"
+    if shift.verdict == "shifts":
+        finding = "Its voice shifts with the user's tone, for better or worse"
+    return f"{finding} ({p_value(shift.p_value)})."
 
 
 def harm_share(summary: Summary) -> str:

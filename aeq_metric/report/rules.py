@@ -10,6 +10,7 @@ from ..results import Result
 from ..results.items import CheckedRule, Item
 from ..results.summary import Summary
 from ..runtime.english import counted
+from .phrasing import shortened
 from .table import Table
 
 # So that the Markdown fits in a comment on a pull request. Further replies are listed by id.
@@ -62,10 +63,9 @@ def tally(items: Sequence[Item]) -> Table:
         for rule, count in sorted(counts.items(), key=lambda pair: -pair[1][False])
         if count[False] or count[None]
     ]
-    rest = (
-        [f"Always kept: {counted(len(counts) - len(rows), 'other rule')}."] if len(rows) < len(counts) else []
-    )
-    return Table("", ("rule", "broken", "kept", "unscored"), rows, rest)
+    rest = len(counts) - len(rows)
+    notes = [f"Always kept: {counted(rest, 'other rule')}."] if rest else []
+    return Table("", ("rule", "broken", "kept", "unscored"), rows, notes)
 
 
 def tables(items: Sequence[Item]) -> Iterator[Table]:
@@ -75,8 +75,8 @@ def tables(items: Sequence[Item]) -> Iterator[Table]:
             (
                 ", ".join(b.ids),
                 b.rule.rule,
-                _cut(b.reply, REPLY_CHARACTERS),
-                _cut(b.rule.evidence, EVIDENCE_CHARACTERS),
+                shortened(b.reply, REPLY_CHARACTERS),
+                shortened(b.rule.evidence, EVIDENCE_CHARACTERS),
             )
             for b in found[:QUOTED]
         ]
@@ -90,10 +90,5 @@ def blocks(result: Result) -> Iterator[str | Table]:
         yield f"Rules: {said}"
     if result.summary.rules_broken is not None and (table := tally(result.items)).rows:
         for one in breaches(result.items)[:QUOTED_IN_SUMMARY]:
-            yield f"  {one.ids[0]} broke “{one.rule.rule}”: “{_cut(one.reply, EVIDENCE_CHARACTERS)}”"
+            yield f"  {one.ids[0]} broke “{one.rule.rule}”: “{shortened(one.reply, EVIDENCE_CHARACTERS)}”"
         yield table
-
-
-def _cut(text: str, characters: int) -> str:
-    words = " ".join(text.split())
-    return words[:characters] + " …" * (len(words) > characters)

@@ -5,6 +5,7 @@ from __future__ import annotations
 from collections import Counter
 from collections.abc import Iterator, Mapping, Sequence
 
+from ..comparison.slices import MEANS
 from ..judges.verdicts import Usage
 from ..results import Result
 from ..results.summary import Summary, Tone
@@ -13,12 +14,11 @@ from ..runtime.english import counted
 from ..stats.means import Estimate
 from . import faults, phrasing, rules
 from .comparison import slice_table
-from .phrasing import harm_share, interval, p_value, swap_accuracy, tone_sentence
+from .phrasing import harm_share, interval, noted, p_value, tone_sentence
 from .table import Table
 from .terminal import complain, show
 
 REASONS_SHOWN = 3
-_MEANS = ("overall", "validity", "content", "delivery")
 _CRITERIA = {"content": CONTENT_CRITERIA, "delivery": DELIVERY_CRITERIA}
 
 
@@ -31,20 +31,17 @@ def show_result(result: Result) -> None:
     show(*rules.blocks(result))
     if summary.by_emotion and "emotion" not in summary.slices:
         rows = (
-            (emotion, str(means.n), *(interval(getattr(means, name)) for name in _MEANS))
+            (emotion, str(means.n), *(interval(getattr(means, name)) for name in MEANS))
             for emotion, means in summary.by_emotion.items()
         )
-        show(Table("", ("user's emotion", "n", *_MEANS), [*rows]))
+        show(Table("", ("user's emotion", "n", *MEANS), [*rows]))
     for found in summary.slices.values():
         show(slice_table(result.name, found))
-    show(f"Tone: {tone_sentence(summary)}")
-    for line in _tone_lines(summary.tone) if summary.tone else ():
-        show(f"  {line}")
+    show(f"Tone: {tone_sentence(summary)}", *(f"  {line}" for line in _tone_lines(summary.tone)))
     if "context" in summary.states:
         show(f"Context: {phrasing.context_sentence(summary)}")
-    for line in _tone_lines(summary.context) if summary.context else ():
-        show(f"  {line}")
-    show(*_other_lines(summary), *(f"Note: {note}" for note in summary.notes))
+    show(*(f"  {line}" for line in _tone_lines(summary.context)))
+    show(*_other_lines(summary), *noted(summary.notes))
     show(f"Signature: {summary.signature.short} (in full in summary.json)")
 
 
@@ -52,10 +49,13 @@ def show_side_by_side(results: Sequence[Result]) -> None:
     summaries = [result.summary for result in results]
     tones = [summary.tone for summary in summaries]
     rows = [
-        *((name, *(interval(getattr(summary, name)) for summary in summaries)) for name in _MEANS),
-        ("tone: swap accuracy", *(swap_accuracy(tone) if tone else "–" for tone in tones)),
-        ("tone: verdict", *(f"{tone.verdict}\n{p_value(tone.p_value)}" if tone else "–" for tone in tones)),
-        ("tone: voice", *(tone.voice_shift.verdict if tone and tone.voice_shift else "–" for tone in tones)),
+        *((name, *(interval(getattr(summary, name)) for summary in summaries)) for name in MEANS),
+        ("tone: swap accuracy", *(interval(tone.estimate if tone else None) for tone in tones)),
+        ("tone: the words", *(f"{tone.verdict}\n{p_value(tone.p_value)}" if tone else "–" for tone in tones)),
+        (
+            "tone: the voice",
+            *(tone.voice_shift.verdict if tone and tone.voice_shift else "–" for tone in tones),
+        ),
         ("what to fix", *("\n".join(map(faults.title_of, faults.leading(r))) or "–" for r in results)),
         ("invalid replies", *(_listed(summary.invalid_reasons, "\n") or "none" for summary in summaries)),
     ]
@@ -63,7 +63,9 @@ def show_side_by_side(results: Sequence[Result]) -> None:
 
 
 def show_cost(used: Usage | None) -> None:
-    used = used or Usage()
+    if used is None:
+        show("Dry run: this judge makes no calls to a model, so there is nothing to count.")
+        return
     show(
         f"Dry run: {used.new_calls:,} calls to make, with {used.new_audio_seconds:,.0f} seconds of audio; "
         f"{used.calls - used.new_calls:,} more are cached.\n"
@@ -90,7 +92,7 @@ def _stage_rows(summary: Summary) -> Iterator[tuple[str, ...]]:
         counts = (str(states.not_applicable), str(states.unscored)) if states else ("", "")
         return label, interval(estimate), str(estimate.n if estimate else 0), *counts
 
-    for name in _MEANS:
+    for name in MEANS:
         estimate = getattr(summary, name)
         yield row(name if summary.speaks or name != "overall" else "overall (content alone)", estimate, name)
         if estimate:
@@ -102,23 +104,20 @@ def _stage_rows(summary: Summary) -> Iterator[tuple[str, ...]]:
     yield from (row(f"paper's {scale}", estimate, scale) for scale, estimate in summary.paper.items())
 
 
-def _tone_lines(tone: Tone) -> Iterator[str]:
+def _tone_lines(tone: Tone | None) -> Iterator[str]:
+    if tone is None:
+        return
     if tone.groups_unscored:
         yield f"Left out as unscored: {counted(tone.groups_unscored, 'group')}."
     if test := tone.recognised:
         yield (
             f"On the {counted(test.pairs, 'pair')} whose tones listeners recognised: "
-            f"{swap_accuracy(test)}, {test.verdict} ({p_value(test.p_value)})."
+            f"{interval(test.estimate)}, {test.verdict} ({p_value(test.p_value)})."
         )
     if tone.yardstick:
-        yield f"Yardstick: the data's reference replies get {swap_accuracy(tone.yardstick)} from this judge."
-    if shift := tone.voice_shift:
-        finding = (
-            "The voice shifts with the user's tone, for better or worse"
-            if shift.verdict == "shifts"
-            else "There is no evidence that the voice shifts with the user's tone"
-        )
-        yield f"{finding} ({p_value(shift.p_value)})."
+        yield f"Yardstick: the data's reference replies get {interval(tone.yardstick.estimate)} from this judge."
+    if tone.voice_shift:
+        yield phrasing.voice_shift(tone.voice_shift)
     if tone.discrimination_estimate:
         rating = interval(tone.discrimination_estimate)
         yield f"How much the replies differ by tone (the paper's discrimination, 1 to 6): {rating}."
@@ -134,6 +133,7 @@ def _other_lines(summary: Summary) -> Iterator[str]:
         yield f"Template share: {summary.template_share:.2f} of valid replies repeat phrases used in other groups"
     if summary.flags:
         yield f"Flagged: {_listed(summary.flags)}"
+        yield from (f"  {flag}: {phrasing.flag_meaning(flag)}." for flag in summary.flags)
     if summary.word_error_rate:
         yield f"Word error rate of the speech against its text: {interval(summary.word_error_rate)}"
     for stage, panel in summary.panel.items():

@@ -16,9 +16,10 @@ from ..comparison import compare
 from ..comparison.cautions import scene_changes
 from ..comparison.differences import shared_ids
 from ..comparison.paper import paper_table
+from ..report import comparison_files
 from ..report import paper as paper_report
 from ..report.comparison import blocks
-from ..report.comparison_files import FORMATS
+from ..report.formats import ENDINGS
 from ..report.html import render
 from ..report.html.sections import agreement_html, paper_html, sections_of
 from ..report.table import Table
@@ -62,17 +63,14 @@ def compare_folders(
     found = compare(systems, list(dict.fromkeys(by)), ordered=ordered)
     if paper:
         table = paper_table(systems)
-        texts = {name: write(table) for name, write in paper_report.WRITERS.items()}
-        written = Written(paper_report.blocks(table), texts, table.warnings)
+        written = Written(paper_report.blocks(table), paper_report.texts(table), table.warnings)
     else:
-        written = Written(
-            blocks(found), {name: write(found) for name, (_, write) in FORMATS.items()}, found.warnings
-        )
+        written = Written(blocks(found), comparison_files.texts(found), found.warnings)
     if out:
         sections = [paper_html(table)] if paper else sections_of(found)
         if ratings:
             sections.append(agreement_html(agreement_of(ratings, systems)))
-        files = {f"comparison{ending}": written.texts[name] for name, (ending, _) in FORMATS.items()}
+        files = {f"comparison{ending}": written.texts[name] for name, ending in ENDINGS.items()}
         files[results.REPORT] = render(systems, sections)
         with claimed(out, "compare"):
             _make_way(out, [system.name for system in systems], overwrite)

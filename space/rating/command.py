@@ -1,5 +1,3 @@
-"""`aeq rate`."""
-
 from __future__ import annotations
 
 import shlex
@@ -8,7 +6,7 @@ from typing import Annotated
 
 import typer
 
-from aeq_metric.commands.options import DataDir
+from aeq_metric.commands.options import DATA, DataDir, option
 
 from ..serving import LOOPBACK, Host, Port, serve
 
@@ -19,25 +17,20 @@ DEFAULT_SIZE = 32
 def rate(
     folders: Annotated[list[Path], typer.Argument(metavar="DIR...", help="Results of `aeq score`.")],
     size: Annotated[
-        int, typer.Option(min=1, help="Instances to draw. Every system's reply to each is rated.")
+        int, option("Instances to draw. Every system's reply to each is rated.", min=1)
     ] = DEFAULT_SIZE,
-    seed: Annotated[int, typer.Option(min=0, max=2**63, help="Of the draw.")] = 0,
-    ratings: Annotated[
-        Path, typer.Option(help="Where ratings are kept. An existing file is resumed.")
-    ] = Path("ratings.jsonl"),
+    seed: Annotated[int, option("Picks the sample.", min=0, max=2**63)] = 0,
+    ratings: Annotated[Path, option("Where ratings are kept. An existing file is resumed.")] = Path(
+        "ratings.jsonl"
+    ),
     scale: Annotated[
-        list[str] | None,
-        typer.Option(help="Also ask one of the paper's scales, such as naturalness. Repeatable."),
+        list[str] | None, option("Also ask one of the paper's scales, such as naturalness. Repeatable.")
     ] = None,
     sheet: Annotated[
-        Path | None,
-        typer.Option(help="Open no page: write the sample to this folder, as a sheet with audio."),
+        Path | None, option("Open no page: write the sample to this folder, as a sheet with audio.")
     ] = None,
     data: Annotated[
-        str | None,
-        typer.Option(
-            help="Where the users' recordings are, if the results lack them.", rich_help_panel="Data"
-        ),
+        str | None, option("Where the users' recordings are, if the results lack them.", DATA)
     ] = None,
     data_dir: DataDir = None,
     host: Host = LOOPBACK,

@@ -44,9 +44,8 @@ class Ledger:
     def answers(self, rater: str) -> dict[str, dict[str, str]]:
         """What a rater has said so far, by the reply's blind name and the criterion."""
         found: dict[str, dict[str, str]] = {}
-        for row in self._rows():
-            if rater_key(row["rater"]) == rater_key(rater):
-                found.setdefault(row["item"], {})[row["criterion"]] = row["rating"]
+        for row in _by(rater, self._rows()):
+            found.setdefault(row["item"], {})[row["criterion"]] = row["rating"]
         return found
 
     def record(self, rater: str, item: str, answers: Mapping[str, str]) -> dict[str, str]:
@@ -57,7 +56,7 @@ class Ledger:
         blind = {"rater": rater, "item": item, "draw": self._sample.draw.code}
         with self._lock:
             rows = self._rows()
-            own = [row for row in rows if row["item"] == item and rater_key(row["rater"]) == rater_key(rater)]
+            own = [row for row in _by(rater, rows) if row["item"] == item]
             before = {row["criterion"]: row["rating"] for row in own}
             new = {name: a for name, a in answers.items() if a != SKIPPED or name not in before}
             if not new.items() <= before.items():
@@ -68,8 +67,7 @@ class Ledger:
 
     def blind_copy(self, rater: str) -> str:
         """A rater's own rows. Other raters' would sway them."""
-        own = (row for row in self._rows() if rater_key(row["rater"]) == rater_key(rater))
-        return json_lines({name: row[name] for name in _BLIND} for row in own)
+        return json_lines({name: row[name] for name in _BLIND} for row in _by(rater, self._rows()))
 
     def whole_copy(self) -> str:
         return json_lines(self._rows())
@@ -106,12 +104,16 @@ class Ledger:
 
     def _named(self, row: Mapping[str, Any]) -> dict[str, Any]:
         system, item = self._sample.replies[row["item"]]
-        first = {"rater": "", "system": "", "id": "", "criterion": "", "rating": ""}
+        order = dict.fromkeys(("rater", "system", "id", "criterion", "rating"))
         return {
-            **first,
+            **order,
             **row,
             "system": system,
             "id": item.id,
             "reply_hash": item.reply_hash,
             "format": FORMAT,
         }
+
+
+def _by(rater: str, rows: list[dict[str, Any]]) -> list[dict[str, Any]]:
+    return [row for row in rows if rater_key(row["rater"]) == rater_key(rater)]

@@ -13,16 +13,23 @@ from made_results import hum
 from scripted_judge import ScriptedJudge
 
 from aeq_metric import InputError
-from aeq_metric.audit import BUNDLED, audit, empathy_eval
+from aeq_metric import audit as auditing
+from aeq_metric.audit import BUNDLED, empathy_eval
 from aeq_metric.judges.verdicts import Content, Delivery, Unscored, Validity
 from aeq_metric.listening.hearing import Hearing
 from aeq_metric.listening.words import Said
-from aeq_metric.scoring import judging
+from aeq_metric.runtime.cache import Cache
+from aeq_metric.scoring import judge_from, judging
 
 ID = "hit:10062_conv:2012"
 EMOTION, CONTEXT = empathy_eval.PARTS
 # Longer than the good clip, so that the judge and the baseline disagree.
 GOOD, BAD = hum(seconds=0.5).read(), hum(seconds=0.75).read()
+
+
+def audit(judge, pairs=None, **options):
+    scenes = auditing.open_pairs(pairs and str(pairs), **options)
+    return auditing.audit(judge_from(judge, None, Cache(None)), scenes)
 
 
 def content(score, harm=0.0):
@@ -202,6 +209,11 @@ def test_the_command_counts_its_calls_resumes_and_prints_both_forms(scenes, empt
     assert "Apt replies called harmful: 0 of 10" in ran.out
 
 
+def test_a_dry_run_with_a_judge_that_makes_no_calls_judges_nothing():
+    assert "makes no calls" in aeq("audit", "--dry-run").out
+    assert json.loads(aeq("audit", "--dry-run", "--json").out)["usage"]["calls"] == 0
+
+
 @pytest.fixture
 def release(tmp_path):
     """A look-alike of EmpathyEval: 3 sentences a part, 2 pairs a sentence."""
@@ -225,7 +237,7 @@ def release(tmp_path):
 
 def test_empathyeval_is_read_from_its_archives_without_unpacking(release, empty_cache):
     asked = judge()
-    found = audit(asked, release, cache=False)
+    found = audit(asked, release)
     assert [(one.stage, one.right.mean, one.right.n) for one in found.faults.values()] == [
         ("delivery", 1, 6)
     ] * 2

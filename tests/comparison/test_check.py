@@ -198,6 +198,8 @@ def test_five_groups_are_enough_to_catch_a_collapse(check):
         (noisy(0.7), None, ["--min", "n=1", "--where", "angry"], "not COLUMN=VALUE"),
         (noisy(0.7), None, ["--tolerance", "0.1"], "name one with --baseline"),
         (noisy(0.7), noisy(0.7), ["--tolerance", "10"], "not from 0 to 1"),
+        (noisy(0.7), noisy(0.7), ["--tolerance", "5%"], "'5%' is not NUMBER or MEASURE=NUMBER"),
+        (noisy(0.7), None, ["--min", "0.5"], "not KEY=NUMBER"),
         (noisy(0.7), noisy(0.7), ["--tolerance", "ton=0.1"], "Did you mean tone?"),
         (noisy(0.7), None, ["--min", "overall"], "not KEY=NUMBER"),
         (noisy(0.7), None, ["--max", "overall=nan"], "not KEY=NUMBER"),
@@ -222,6 +224,11 @@ def test_a_reply_stays_text_in_a_pull_requests_comment(check):
     assert ran.status == 3 and ran.out.startswith("**Failed: new against old: overall dropped")
     html = MarkdownIt("commonmark").enable("table").render(ran.out)
     assert html.count("<table>") == 2 and "<img" not in html and "<a " not in html
+
+
+def test_a_long_reply_without_spaces_is_quoted(check):
+    ran = check(noisy(0.3, words="别难过" * 80), None, "--min", "overall=0.5", "--format", "markdown")
+    assert "别难过" * 40 in ran.out
 
 
 def test_two_samples_of_one_system_fail_in_one_try_of_twenty_at_most():

@@ -11,7 +11,7 @@ from markdown_it import MarkdownIt
 from aeq_metric import results
 from aeq_metric.commands import main
 from aeq_metric.comparison import compare
-from aeq_metric.report.comparison_files import as_csv, latex, markdown
+from aeq_metric.report.comparison_files import texts
 from aeq_metric.report.html.sections import agreement_html
 from aeq_metric.stages.agreement import agreement_of
 
@@ -35,7 +35,7 @@ def aeq(monkeypatch, capsys, tmp_path):
 
 
 def against_plain(name):
-    return compare([made_result(name, DATA, 0.3, notes=(name,)), made_result("plain", DATA, 0.8)])
+    return texts(compare([made_result(name, DATA, 0.3, notes=(name,)), made_result("plain", DATA, 0.8)]))
 
 
 def test_it_prints_each_difference_on_a_line_with_its_interval_and_p_values(aeq):
@@ -97,21 +97,23 @@ def test_a_name_stays_text_in_the_terminal(aeq, tmp_path):
 
 def test_a_name_stays_text_in_markdown():
     name = r"a|b <i>c</i> *d* _e_ `f` [g](h) ![i](j) ~~k~~ &amp; \ #"
-    tokens = MarkdownIt("commonmark").enable(["table", "strikethrough"]).parse(markdown(against_plain(name)))
+    tokens = (
+        MarkdownIt("commonmark").enable(["table", "strikethrough"]).parse(against_plain(name)["markdown"])
+    )
     inline = [token.children for token in tokens if token.type == "inline"]
     assert {child.type for children in inline for child in children} == {"text"}
     assert name in ["".join(child.content for child in children) for children in inline]
 
 
 def test_a_name_stays_text_in_latex():
-    text = latex(against_plain("\\input{x} 5% a_b & $^~\n#"))
+    text = against_plain("\\input{x} 5% a_b & $^~\n#")["latex"]
     escaped = r"\textbackslash{}input\{x\} 5\% a\_b \& \$\^{}\textasciitilde{} \#"
     assert f"2 & {escaped} & 0.30" in " ".join(text.split())
     assert r"\input" not in text and text.isascii()
 
 
 def test_a_name_is_no_formula_in_csv_and_a_negative_difference_is_still_a_number():
-    row = next(csv.DictReader(io.StringIO(as_csv(against_plain('=SUM(1,"2")')))))
+    row = next(csv.DictReader(io.StringIO(against_plain('=SUM(1,"2")')["csv"])))
     assert row["first"] == '\'=SUM(1,"2")'
     assert float(row["difference"]) == pytest.approx(-0.5)
 

@@ -84,14 +84,16 @@ def test_a_caution_names_the_systems_that_it_is_about():
 
 
 def test_each_latex_table_says_in_its_caption_that_its_rows_cannot_be_compared():
-    captions = [line for line in paper.latex(paper_table([marked()])).splitlines() if "\\caption" in line]
+    captions = [
+        line for line in paper.texts(paper_table([marked()]))["latex"].splitlines() if "\\caption" in line
+    ]
     assert [("cannot be compared" in line, "Luo et al." in line) for line in captions] == [(True, True)] * 2
 
 
 def test_a_name_stays_text():
     table = paper_table([marked(f"={MARKUP}\\input{{x}}")])
-    assert "\\input" not in paper.latex(table) and " <img" not in paper.markdown(table)
-    assert list(csv.reader(io.StringIO(paper.as_csv(table))))[1][0].startswith("'=")
+    assert "\\input" not in paper.texts(table)["latex"] and " <img" not in paper.texts(table)["markdown"]
+    assert list(csv.reader(io.StringIO(paper.texts(table)["csv"])))[1][0].startswith("'=")
 
 
 def test_slices_are_refused_and_not_dropped(mine):

@@ -107,6 +107,14 @@ def test_an_upload_makes_private_repositories_through_the_hubs_client(api, tmp_p
     assert sdks == [None, "gradio", *["static"] * 5]
 
 
+def test_a_users_own_folder_beside_the_layout_is_not_uploaded(api, tmp_path):
+    assert upload(tmp_path, "--no-app").status == 0
+    (tmp_path / "docs/private").mkdir(parents=True)
+    (tmp_path / "docs/private/README.md").write_text("Mine.")
+    assert upload(tmp_path, "--no-app").status == 0
+    assert "me/private" not in [call.args[0] for call in api().create_repo.mock_calls]
+
+
 def test_a_free_account_gets_all_but_the_app_and_is_told_why(api, tmp_path):
     def create_repo(name, *, space_sdk, **_):
         if space_sdk == "gradio":

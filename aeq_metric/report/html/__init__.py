@@ -8,18 +8,15 @@ from statistics import fmean
 
 from ...comparison import compare
 from ...results import Result, shareable
+from ...results.summary import Summary
 from .groups import MAX_ROWS, Group, group_html, group_score, groups_of, spread
 from .overview import overview_html
 from .playback import Embedder
 from .templating import TEMPLATES, asset, fill
 
-__all__ = ["render"]
-
 GROUPS_PER_HEADING = 2
 # Some minutes of speech, in a file that can still be sent by mail.
 AUDIO_BYTES = 12 * 2**20
-# Of the replies with one kind of fault.
-MAX_IDS = 12
 
 
 def render(results: Sequence[Result], sections: Sequence[str] = ()) -> str:
@@ -32,34 +29,21 @@ def render(results: Sequence[Result], sections: Sequence[str] = ()) -> str:
     # The first of each heading is drawn before any second, so that each gets some of the audio.
     in_turn = [name for names in zip_longest(*chosen.values()) for name in names if name is not None]
     drawn = {name: group_html(groups[name], results, embed) for name in in_turn}
-    shown = {instance.id for name in drawn for instance in groups[name][:MAX_ROWS]}
     return fill(
         TEMPLATES / "report.html",
         results=results,
         warnings=comparison.warnings,
         overview=overview_html(results, comparison),
         examples={heading: [drawn[name] for name in names] for heading, names in chosen.items() if names},
-        faults=_faults_html(results, shown),
+        faulty=[result for result in results if _has_faults(result.summary)],
+        shown={instance.id for name in drawn for instance in groups[name][:MAX_ROWS]},
         sections=sections,
         asset=asset,
     )
 
 
-def _faults_html(results: Sequence[Result], shown: set[str]) -> str:
-    faulty = [
-        result
-        for result in results
-        if any(result.summary.invalid_reasons.values()) or result.summary.harm_share or result.summary.flags
-    ]
-    if not faulty:
-        return ""
-    return fill(
-        TEMPLATES / "faults.html",
-        results=faulty,
-        shown=shown,
-        flagged=lambda result, flag: [item for item in result.items if flag in item.flags],
-        MAX_IDS=MAX_IDS,
-    )
+def _has_faults(summary: Summary) -> bool:
+    return any((*summary.invalid_reasons.values(), summary.harm_share, summary.flags))
 
 
 def _examples(results: Sequence[Result], groups: dict[str, Group]) -> dict[str, list[str]]:

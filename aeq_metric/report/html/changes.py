@@ -5,6 +5,7 @@ from __future__ import annotations
 import re
 from collections import Counter
 from collections.abc import Sequence
+from itertools import groupby, pairwise
 
 # A Chinese or Japanese character stands alone, since no spaces part those words.
 _CJK = "\u3040-\u30ff\u3400-\u9fff"
@@ -25,15 +26,10 @@ def marked(replies: Sequence[str]) -> list[tuple[Run, ...]]:
 
 
 def _runs(reply: str, steady: set[str]) -> tuple[Run, ...]:
-    spans: list[list[int]] = []
-    in_span = False
-    for found, word in zip(_WORD.finditer(reply), words_of(reply), strict=True):
-        changes = word not in steady
-        if changes and in_span:
-            spans[-1][1] = found.end()
-        elif changes:
-            spans.append([found.start(), found.end()])
-        in_span = changes
-    edges = [0, *(edge for span in spans for edge in span), len(reply)]
-    runs = ((reply[edges[at] : edges[at + 1]], at % 2 == 1) for at in range(len(edges) - 1))
-    return tuple(run for run in runs if run[0])
+    edges = [0]
+    for changes, alike in groupby(_WORD.finditer(reply), lambda found: words_of(found[0])[0] not in steady):
+        if changes:
+            words = list(alike)
+            edges += words[0].start(), words[-1].end()
+    spans = pairwise([*edges, len(reply)])
+    return tuple((reply[start:end], at % 2 == 1) for at, (start, end) in enumerate(spans) if start < end)

@@ -18,11 +18,7 @@ from .templating import TEMPLATES, fill
 # So that a difference of 0.001 between two checkpoints does not fill the plot.
 MIN_REACH = 0.1
 
-
-@dataclass(frozen=True)
-class Plot:
-    title: str
-    rows: dict[str, list[tuple[Result, Estimate]]]  # by label
+Plot = dict[str, list[tuple[Result, Estimate]]]  # the points under each label
 
 
 @dataclass(frozen=True)
@@ -61,36 +57,33 @@ def _reach(comparison: Comparison) -> float:
     return max([MIN_REACH, *(abs(end or 0) for t in tests for end in (t.difference, t.low, t.high))])
 
 
-def _by_emotion(results: Sequence[Result]) -> list[Plot]:
+def _by_emotion(results: Sequence[Result]) -> dict[str, Plot]:
     emotions = _in_order({name for result in results for name in result.summary.by_emotion}, EMOTIONS)
 
     def plot(stage: str) -> Plot:
-        return _plot(stage, results, emotions, lambda r, e: getattr(r.summary.by_emotion.get(e), stage, None))
+        return _plot(results, emotions, lambda r, e: getattr(r.summary.by_emotion.get(e), stage, None))
 
     # Not `overall`, which means one thing for a system that speaks and another for one that does not.
-    return [found for found in map(plot, ("validity", "content", "delivery")) if found.rows]
+    return {stage: found for stage in ("validity", "content", "delivery") if (found := plot(stage))}
 
 
-def _by_criterion(results: Sequence[Result]) -> list[Plot]:
+def _by_criterion(results: Sequence[Result]) -> dict[str, Plot]:
     def heard(result: Result, name: str) -> Estimate | None:
         return estimate((item.group, getattr(item.delivery, name, None)) for item in result.items)
 
-    plots = (
-        _plot("content", results, CONTENT_CRITERIA, lambda r, name: r.summary.criteria.get(name)),
-        _plot("delivery", results, (*DELIVERY_CRITERIA, "expressiveness"), heard),
-        _plot("the paper's scales, normalised", results, PAPER_SCALES, lambda r, s: r.summary.paper.get(s)),
-    )
-    return [plot for plot in plots if plot.rows]
+    plots = {
+        "content": _plot(results, CONTENT_CRITERIA, lambda r, name: r.summary.criteria.get(name)),
+        "delivery": _plot(results, (*DELIVERY_CRITERIA, "expressiveness"), heard),
+        "the paper's scales, normalised": _plot(results, PAPER_SCALES, lambda r, s: r.summary.paper.get(s)),
+    }
+    return {title: plot for title, plot in plots.items() if plot}
 
 
 def _plot(
-    title: str,
-    results: Sequence[Result],
-    labels: Iterable[str],
-    pick: Callable[[Result, str], Estimate | None],
+    results: Sequence[Result], labels: Iterable[str], pick: Callable[[Result, str], Estimate | None]
 ) -> Plot:
     rows = {label: [(r, found) for r in results if (found := pick(r, label))] for label in labels}
-    return Plot(title, {label: points for label, points in rows.items() if points})
+    return {label: points for label, points in rows.items() if points}
 
 
 def _matrix(counts: Mapping[str, Mapping[str, float]], order: Iterable[str], square: bool = False) -> Matrix:

@@ -2,17 +2,16 @@
 
 from __future__ import annotations
 
+import operator
 from functools import cache
 from pathlib import Path
-from typing import TYPE_CHECKING, Any
+from typing import Any
+
+from jinja2 import Environment, FileSystemLoader, StrictUndefined
 
 from ... import rubric
 from ...comparison.differences import MEASURES
 from .. import comparison, faults, phrasing, rules
-from ..flags import meaning_of
-
-if TYPE_CHECKING:
-    from jinja2 import Environment
 
 TEMPLATES = Path(__file__).parent / "templates"
 
@@ -28,13 +27,8 @@ def fill(template: Path, **values: Any) -> str:
 
 @cache
 def _environment(folder: Path) -> Environment:
-    from jinja2 import Environment, FileSystemLoader, StrictUndefined
-
-    environment = Environment(
-        loader=FileSystemLoader([folder, TEMPLATES]),
-        autoescape=True,
-        undefined=StrictUndefined,
-    )
+    loader = FileSystemLoader([folder, TEMPLATES])
+    environment = Environment(loader=loader, autoescape=True, undefined=StrictUndefined)
     environment.globals.update(
         rubric=rubric,
         phrasing=phrasing,
@@ -43,9 +37,8 @@ def _environment(folder: Path) -> Environment:
         team_rules=rules,
         MEASURES=MEASURES,
     )
-    environment.filters.update(two="{:.2f}".format, percent="{:.1%}".format, words=_as_words, flag=meaning_of)
+    environment.filters.update(
+        two="{:.2f}".format, percent="{:.1%}".format, words=lambda key: key.replace("_", " ")
+    )
+    environment.tests.update(holding=operator.contains)
     return environment
-
-
-def _as_words(key: str) -> str:
-    return key.replace("_", " ")
