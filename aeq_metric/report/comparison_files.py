@@ -13,11 +13,12 @@ from ..stats.paired import Paired
 from .comparison import method, tables
 from .formats import as_csv, as_json, latex, markdown
 from .phrasing import noted
+from .table import Table
 
 
 def texts(comparison: Comparison) -> dict[str, str]:
     """By the name that `--format` takes."""
-    body = [*tables(comparison), method(comparison)]
+    body: list[str | Table] = [*tables(comparison), method(comparison)]
     notes = noted(comparison.warnings)
     rows = [*map(_record, comparison.differences)]
     sliced = [*map(_record, comparison.slice_differences)]
