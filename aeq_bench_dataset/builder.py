@@ -99,10 +99,8 @@ class AeqBench(datasets.ArrowBasedBuilder):
         self._data, self._split, self._rate = data, split, rate
         content = [(one.without_audio(), *(c and c.digest for c in one.clips)) for one in data.instances]
         rejected = [one.rejected for one in data.instances]
-        key = hashlib.sha256(json.dumps([content, rejected, split, rate], default=str).encode()).hexdigest()[
-            :16
-        ]
-        super().__init__(cache_dir=str(cache_folder() / "datasets"), config_name=key)
+        key = hashlib.sha256(json.dumps([content, rejected, split, rate], default=str).encode()).hexdigest()
+        super().__init__(cache_dir=str(cache_folder() / "datasets"), config_name=key[:16])
 
     def _info(self) -> datasets.DatasetInfo:
         features = features_of(self._data)

@@ -52,7 +52,8 @@ def _card(splits: Mapping[str, Data], earlier: Path | None) -> str:
     """An earlier card may have been edited, so it is only added to."""
     from huggingface_hub import DatasetCard
 
-    card = DatasetCard(earlier.read_text(encoding="utf-8") if earlier else _heading(*splits.values()))
+    first, *_ = splits.values()
+    card = DatasetCard(earlier.read_text(encoding="utf-8") if earlier else _heading(first))
     files = [{"split": split, "path": PARQUET.format(split)} for split in splits]
     card.data["configs"] = [{"config_name": "default", "data_files": files}]
     for split, data in splits.items():
@@ -69,7 +70,7 @@ def _card(splits: Mapping[str, Data], earlier: Path | None) -> str:
     return card.content
 
 
-def _heading(data: Data, *_: Data) -> str:
+def _heading(data: Data) -> str:
     name = _family(data) if data.name in _LICENCES else "your own instances"
     return (
         "---\n"

@@ -2,9 +2,7 @@
 
 from __future__ import annotations
 
-import ast
 import base64
-import json
 import re
 from collections.abc import Mapping
 from dataclasses import dataclass
@@ -13,7 +11,7 @@ from typing import Any
 
 from .errors import InputError
 from .files.audio import Clip
-from .files.columns import as_text, is_blank
+from .files.columns import as_list, as_text, is_blank
 
 _ROLES = {
     **dict.fromkeys(("user", "human", "caller", "customer"), "user"),
@@ -41,8 +39,8 @@ def history_in(cell: Any, folder: Path, what: str = "history") -> tuple[EarlierT
     """From a list of chat messages, that list as text, or lines such as `User: Hello`."""
     if is_blank(cell):
         return ()
-    turns = _listed(cell.strip(), what) if isinstance(cell, str) else cell
-    turns = turns.tolist() if hasattr(turns, "tolist") else turns
+    if isinstance(turns := as_list(cell), str):
+        turns = _labelled(turns.strip(), what)
     if not isinstance(turns, (list, tuple)):
         raise InputError(f"the {what} is a {type(turns).__name__}, not a list of turns like {_FORM}")
     history = []
@@ -54,25 +52,17 @@ def history_in(cell: Any, folder: Path, what: str = "history") -> tuple[EarlierT
     return tuple(history)
 
 
-def _listed(text: str, what: str) -> Any:
-    if _SPEAKER.match(text):
-        _, *parts = _SPEAKER.split(text)
-        return [{"role": role, "content": said} for role, said in zip(parts[::2], parts[1::2], strict=True)]
-    # pandas writes a list to CSV as Python does, with single quotes.
-    for parse in (json.loads, ast.literal_eval):
-        try:
-            return parse(text)
-        except (ValueError, SyntaxError, TypeError, RecursionError, MemoryError):
-            continue
-    raise InputError(
-        f"the {what} {text[:40]!r} is neither a JSON list of turns like {_FORM} "
-        'nor lines that start with "User:" or "Assistant:"'
-    )
+def _labelled(text: str, what: str) -> list[dict[str, str]]:
+    if not _SPEAKER.match(text):
+        raise InputError(
+            f"the {what} {text[:40]!r} is neither a JSON list of turns like {_FORM} "
+            'nor lines that start with "User:" or "Assistant:"'
+        )
+    _, *parts = _SPEAKER.split(text)
+    return [{"role": role, "content": said} for role, said in zip(parts[::2], parts[1::2], strict=True)]
 
 
 def _message(turn: Any, folder: Path) -> EarlierTurn:
-    if isinstance(turn, EarlierTurn):
-        return turn
     if not isinstance(turn, Mapping):
         raise InputError(f"found {turn!r:.40}, not {_FORM}")
     role = as_text(turn.get("role"), "role")

@@ -2,16 +2,14 @@
 
 from __future__ import annotations
 
-import ast
 import re
 from collections.abc import Iterable, Mapping
-from contextlib import suppress
 from dataclasses import dataclass
 from pathlib import Path
 from typing import Any
 
 from .errors import InputError, listing
-from .files.columns import Columns, as_text
+from .files.columns import Columns, as_list, as_text
 from .files.tables import SUFFIXES, read_table
 from .files.text import read_text
 
@@ -47,9 +45,7 @@ def rules_in_row(values: Mapping[str, Any]) -> list[Rule]:
 
 def read_rules(given: str | Path | Iterable[str]) -> list[Rule]:
     """From a file with a rule on each line, a table with the columns `must` and `must_not`, or such lines."""
-    if isinstance(given, Mapping):
-        name, rules = "`rules`", rules_in_row(COLUMNS.pick(given.items()))
-    elif not isinstance(given, (str, Path)):
+    if not isinstance(given, (str, Path)):
         name, rules = "`rules`", _rules_in_lines([as_text(line, "rule") for line in given], "`rules`")
     elif (path := Path(given).expanduser()).suffix.lower() in set(SUFFIXES) - {".txt"}:
         if (table := read_table(path, COLUMNS)).problems:
@@ -98,11 +94,7 @@ def _opened(written: str) -> tuple[bool | None, str]:
 
 def _listed(cell: Any, column: str) -> list[str]:
     """A list, that list as text, or text with a line break or a semicolon between rules."""
-    cell = cell.tolist() if hasattr(cell, "tolist") else cell
-    if isinstance(cell, str) and cell.lstrip().startswith("["):
-        with suppress(ValueError, SyntaxError, TypeError, RecursionError, MemoryError):
-            cell = ast.literal_eval(cell.strip())
-    if isinstance(cell, (list, tuple)):
+    if isinstance(cell := as_list(cell), (list, tuple)):
         rules = [as_text(one, f"rule in {column}") for one in cell]
     else:
         rules = re.split("[;\n]", as_text(cell, f"column {column}"))

@@ -39,6 +39,13 @@ def files_in(folder: Path) -> list[Path]:
     )
 
 
+def as_folder(path: Path) -> Path | None:
+    """The folder itself, or an archive's content. None for anything else."""
+    if path.is_file() and is_archive(path):
+        return unpacked(path)
+    return path if path.is_dir() else None
+
+
 def unpacked(archive: Path) -> Path:
     """The archive's content, unpacked once into the cache."""
     facts = archive.stat()

@@ -106,17 +106,13 @@ class Clip:
     @cached_property
     def digest(self) -> str:
         """SHA-256 of the encoded recording."""
-        sha = hashlib.sha256()
-        with self.open() as stream:
-            while block := stream.read(1 << 20):
-                sha.update(block)
-        return sha.hexdigest()
+        return hashlib.sha256(self.read()).hexdigest()
 
     @cached_property
     def suffix(self) -> str:
         """The file ending that suits the content, whatever the file is called."""
         with self.open() as stream:
-            return decoding.suffix_of(stream)
+            return decoding.suffix_and_channels(stream)[0]
 
     @cached_property
     def seconds(self) -> float:
@@ -127,7 +123,7 @@ class Clip:
     @cached_property
     def channels(self) -> int:
         with self.open() as stream:
-            return decoding.channels_of(stream)
+            return decoding.suffix_and_channels(stream)[1]
 
     def has_several_voices(self) -> bool:
         """Whether its channels hold different speech."""

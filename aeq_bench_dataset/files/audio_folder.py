@@ -19,10 +19,6 @@ def is_metadata(path: Path) -> bool:
     return path.name.lower() in TABLES
 
 
-def tables_in(folder: Path) -> list[Path]:
-    return list(filter(is_metadata, files_in(folder)))
-
-
 def no_table(given: Path, folder: Path) -> InputError:
     """For a folder, or the archive that was unpacked into it, that holds no instances."""
     if (folder / ".aeq-voice").exists():
@@ -37,17 +33,17 @@ def no_table(given: Path, folder: Path) -> InputError:
     )
 
 
-def read_metadata(path: Path, columns: Columns) -> InputTable | None:
-    """An audio folder's table, with the `id`, `audio` and `text` that its own columns stand for. Else None."""
-    if not is_metadata(path):
-        return None
-    added = {name: tuple(a for a in others if not columns.among([a])) for name, others in _STAND_INS.items()}
-    table = read_table(path, replace(columns, aliases={**columns.aliases, **added}, required=()))
-    if "file_name" not in table.columns.among(table.headers):
-        return None
-    return replace(
-        table, rows=list(map(_filled_in, table.rows)), headers=table.headers | {"id": None, "audio": None}
-    )
+def read_any_table(path: Path, columns: Columns) -> InputTable:
+    """An audio folder's table gets the `id`, `audio` and `text` that its own columns stand for."""
+    if is_metadata(path):
+        added = {
+            name: tuple(a for a in names if not columns.among([a])) for name, names in _STAND_INS.items()
+        }
+        table = read_table(path, replace(columns, aliases={**columns.aliases, **added}, required=()))
+        if "file_name" in table.columns.among(table.headers):
+            headers = table.headers | {"id": None, "audio": None}
+            return replace(table, rows=list(map(_filled_in, table.rows)), headers=headers)
+    return read_table(path, columns)
 
 
 def _filled_in(row: Row) -> Row:

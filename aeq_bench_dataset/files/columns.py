@@ -2,13 +2,16 @@
 
 from __future__ import annotations
 
+import ast
 import datetime
 import functools
+import json
 import math
 import numbers
 import re
 import unicodedata
 from collections.abc import Iterable, Mapping
+from contextlib import suppress
 from dataclasses import dataclass
 from pathlib import Path
 from typing import Any
@@ -19,6 +22,8 @@ from .text import whole_characters
 MAX_CHARACTERS = 50_000
 # How people, spreadsheets, R and pandas write that a number is not there.
 _NO_NUMBER = {"", "n/a", "n.a.", "#n/a", "na", "<na>", "nan", "none", "null", "-", "–", "—"}
+# A quoted text or the end of a dict, and any space between it and the next.
+_ITEM = re.compile(r"""("(?:[^"\\]|\\.)*"?|'(?:[^'\\]|\\.)*'?|\})(\s+(?=["'{]))?""")
 
 
 @functools.lru_cache(1024, typed=True)
@@ -133,6 +138,18 @@ def as_number(value: Any, what: str) -> float | None:
     if not math.isfinite(number):
         raise InputError(f"the {what} is {text!r}, not a number")
     return number / 100 if text.endswith("%") else number
+
+
+def as_list(value: Any) -> Any:
+    """A cell that holds an array, or a list written as text, as that list. Any other cell is left as it is."""
+    if not (isinstance(value, str) and value.lstrip().startswith(("[", "("))):
+        return value.tolist() if hasattr(value, "tolist") else value
+    # pandas writes a list to CSV as Python does, and an array as NumPy does, without commas.
+    text = _ITEM.sub(lambda item: f"{item[1]}, " if item[2] else item[1], value.strip())
+    for parse in (json.loads, ast.literal_eval):
+        with suppress(ValueError, SyntaxError, TypeError, RecursionError, MemoryError):
+            return parse(text)
+    return value
 
 
 def as_path(written: str, folder: Path, *, confined: bool = False) -> Path:

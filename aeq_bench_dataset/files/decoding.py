@@ -1,10 +1,11 @@
-"""Encoded audio to mono samples: libsndfile first, PyAV for what that cannot read."""
+"""Encoded audio to mono samples: libsndfile for the files that it reads whole, PyAV for the rest."""
 
 from __future__ import annotations
 
 import struct
 from collections.abc import Iterator
-from contextlib import contextmanager
+from contextlib import AbstractContextManager, contextmanager, suppress
+from dataclasses import dataclass
 from itertools import chain
 from typing import IO, Any
 
@@ -23,18 +24,23 @@ BLOCK_SAMPLES = 1 << 21
 CANCELLED = 0.01
 # A file of no bytes states no rate.
 EMPTY_RATE = 48_000
-# FFmpeg would otherwise follow a playlist to other files and addresses.
-_RECORDINGS_ONLY = {"format_whitelist": "mov,matroska,flac,aac,wav", "protocol_whitelist": "none"}
+# Left to itself, FFmpeg would follow a playlist to other files and addresses, and take noise for MP3.
+_CONTAINERS = "mov,matroska,flac,aac,wav"
+# Streamed FLAC and Ogg state no length, which libsndfile gives as the largest integer.
+_NO_LENGTH = 1 << 62
 # By libsndfile's name for a format, or the first of FFmpeg's.
-_SUFFIXES = {
-    "flac": ".flac",
-    "ogg": ".ogg",
-    "mp3": ".mp3",
-    "aiff": ".aiff",
-    "aac": ".aac",
-    "mov": ".m4a",
-    "matroska": ".webm",
-}
+_SUFFIXES = {name: f".{name}" for name in ("flac", "ogg", "mp3", "aiff", "aac")}
+_SUFFIXES |= {"mov": ".m4a", "matroska": ".webm"}
+_UNREADABLE = "it is not readable WAV, FLAC, MP3, Ogg, M4A or WebM audio"
+
+
+@dataclass(frozen=True)
+class _Track:
+    format: str
+    channels: int
+    rate: int
+    stated_frames: int  # 0 where the header cannot be trusted
+    blocks: Iterator[NDArray[np.float32]]  # of frames by channels
 
 
 class TooLong(InputError):
@@ -51,29 +57,11 @@ def check_rate(rate: float) -> None:
         raise InputError(f"a sampling rate of {rate:g} Hz is outside {MIN_RATE} to {MAX_RATE} Hz")
 
 
-def suffix_of(stream: IO[bytes]) -> str:
-    """The file ending that suits the content; `.wav` for whatever has no other."""
-    try:
-        name = soundfile.info(stream).format
-    except soundfile.SoundFileError:
-        try:
-            with _container(stream) as container:
-                name = container.format.name
-        except InputError:
-            name = "wav"
-    return _SUFFIXES.get(name.lower().partition(",")[0], ".wav")
-
-
-def channels_of(stream: IO[bytes]) -> int:
-    """1 for what is no recording."""
-    try:
-        return int(soundfile.info(stream).channels)
-    except soundfile.SoundFileError:
-        try:
-            with _container(stream) as container:
-                return int(container.streams.audio[0].channels)
-        except InputError:
-            return 1
+def suffix_and_channels(stream: IO[bytes]) -> tuple[str, int]:
+    """From the header alone. What is no recording passes for mono WAV, until it is decoded."""
+    with suppress(InputError), _opened(stream) as track:
+        return _SUFFIXES.get(track.format, ".wav"), track.channels
+    return ".wav", 1
 
 
 def decode(stream: IO[bytes], channel: int | None = None) -> tuple[NDArray[np.float32], int]:
@@ -83,12 +71,15 @@ def decode(stream: IO[bytes], channel: int | None = None) -> tuple[NDArray[np.fl
         return np.zeros(0, np.float32), EMPTY_RATE
     if head == LFS_POINTER:
         raise InputError("it is a Git LFS pointer, not audio; fetch the real file with `git lfs pull`")
-    try:
-        samples, rate = _with_libsndfile(stream, channel)
-    except soundfile.SoundFileError:
-        return _with_pyav(stream, channel)
-    # A streamed WAV states 0 for its size, since its writer could not go back. FFmpeg reads it to its end.
-    return _with_pyav(stream, channel) if head.startswith(b"RIFF") and not len(samples) else (samples, rate)
+    with _opened(stream) as track:
+        check_rate(track.rate)
+        check_length(track.stated_frames / track.rate)
+        blocks, frames = [np.zeros(0, np.float32)], 0
+        for block in track.blocks:
+            frames += len(block)
+            check_length(frames / track.rate)
+            blocks.append(mix_down(block, channel))
+    return np.concatenate(blocks), track.rate
 
 
 def mix_down(frames: NDArray[np.float32], channel: int | None = None) -> NDArray[np.float32]:
@@ -112,50 +103,55 @@ def float_wav(samples: NDArray[np.float32], rate: int) -> bytes:
     return b"RIFF" + struct.pack("<I", len(body) + len(data)) + body + data
 
 
-def _with_libsndfile(stream: IO[bytes], channel: int | None) -> tuple[NDArray[np.float32], int]:
+def _opened(stream: IO[bytes]) -> AbstractContextManager[_Track]:
     stream.seek(0)
-    with soundfile.SoundFile(stream) as file:
-        rate = file.samplerate
-        check_rate(rate)
-        # Streamed FLAC and Ogg state no length, which shows as the largest integer.
-        if file.frames < 1 << 62:
-            check_length(file.frames / rate)
-        # MP3 is read in one go: libsndfile's decoder loses its bit reservoir between reads.
-        size = MAX_SECONDS * rate + 1 if file.format == "MP3" else BLOCK_SAMPLES // file.channels
-        blocks, frames = [np.zeros(0, np.float32)], 0
-        while len(block := file.read(size, dtype="float32", always_2d=True)):
-            frames += len(block)
-            check_length(frames / rate)
-            blocks.append(mix_down(block, channel))
-    return np.concatenate(blocks), rate
-
-
-def _with_pyav(stream: IO[bytes], channel: int | None) -> tuple[NDArray[np.float32], int]:
-    import av
-
-    with _container(stream) as container:
-        track = container.streams.audio[0]
-        rate, blocks, frames = track.rate, [np.zeros(0, np.float32)], 0
-        check_rate(rate)
-        as_floats = av.AudioResampler("flt", rate=rate)
-        for decoded in chain(container.decode(track), [None]):
-            for block in as_floats.resample(decoded):
-                frames += block.samples
-                check_length(frames / rate)
-                blocks.append(mix_down(block.to_ndarray().reshape(block.samples, -1), channel))
-    return np.concatenate(blocks), rate
+    try:
+        header = soundfile.info(stream)
+    except soundfile.SoundFileError:
+        return _with_pyav(stream, _CONTAINERS)
+    # libsndfile stops at the stated length: 0 in a streamed WAV, and the first piece's in a joined MP3.
+    if header.format == "MP3" or not 0 < header.frames < _NO_LENGTH:
+        return _with_pyav(stream, f"{_CONTAINERS},{header.format.lower()}")
+    return _with_libsndfile(stream)
 
 
 @contextmanager
-def _container(stream: IO[bytes]) -> Iterator[Any]:
-    import av
+def _with_libsndfile(stream: IO[bytes]) -> Iterator[_Track]:
+    def blocks() -> Iterator[NDArray[np.float32]]:
+        while len(block := file.read(BLOCK_SAMPLES // file.channels, dtype="float32", always_2d=True)):
+            yield block
 
     stream.seek(0)
     try:
-        with av.open(stream, "r", container_options=_RECORDINGS_ONLY, metadata_errors="ignore") as container:
-            yield container
+        with soundfile.SoundFile(stream) as file:
+            yield _Track(file.format.lower(), file.channels, file.samplerate, file.frames, blocks())
+    except soundfile.SoundFileError as error:
+        raise InputError(_UNREADABLE) from error
+
+
+@contextmanager
+def _with_pyav(stream: IO[bytes], formats: str) -> Iterator[_Track]:
+    import av
+
+    def blocks() -> Iterator[NDArray[np.float32]]:
+        as_floats = av.AudioResampler("flt", rate=track.rate, frame_size=BLOCK_SAMPLES // track.channels)
+        for frame in chain(frames(), [None]):
+            yield from (one.to_ndarray().reshape(one.samples, -1) for one in as_floats.resample(frame))
+
+    def frames() -> Iterator[Any]:
+        for packet in container.demux(track):
+            # In an MP3, tags and padding may lie between the frames.
+            with suppress(av.InvalidDataError if name == "mp3" else ()):
+                yield from packet.decode()
+
+    stream.seek(0)
+    allowed = {"format_whitelist": formats, "protocol_whitelist": "none"}
+    try:
+        with av.open(stream, "r", container_options=allowed, metadata_errors="ignore") as container:
+            name, track = container.format.name.partition(",")[0], container.streams.audio[0]
+            yield _Track(name, track.channels, track.rate, 0, blocks())
     except InputError:
         raise
     # The last two: a file with no audio track, and a track that FFmpeg has no decoder for.
     except (av.FFmpegError, OSError, ValueError, IndexError, AttributeError) as error:
-        raise InputError("it is not readable WAV, FLAC, MP3, Ogg, M4A or WebM audio") from error
+        raise InputError(_UNREADABLE) from error

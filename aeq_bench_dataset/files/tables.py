@@ -7,7 +7,6 @@ import io
 import json
 import re
 import zipfile
-from collections import deque
 from collections.abc import Iterable, Iterator, Sequence
 from dataclasses import dataclass, field
 from itertools import chain, islice
@@ -17,15 +16,17 @@ from typing import Any
 from ..errors import MAX_LISTED, InputError, listing
 from .archives import MAX_UNPACKED_BYTES
 from .columns import Columns, is_blank
-from .text import DECODER, MAX_FILE_BYTES, check_nesting, check_size, parse_json, read_text
+from .text import MAX_FILE_BYTES, check_size, json_at, read_text
 
 SUFFIXES = (".jsonl", ".ndjson", ".json", ".csv", ".tsv", ".txt", ".xlsx", ".parquet")
 # Over 200 times the benchmark, and days of judging.
 MAX_ROWS = 100_000
 # How far down a header is looked for, under titles and notes.
 HEADER_WITHIN = 30
+_LONG_CELL = "a cell is over the limit of 50,000 characters, or lacks a quote"
+_OPEN_QUOTE = 'a quoted cell is not closed properly; write a quote inside one as ""'
 _DELIMITERS = (",", ";", "\t", "|")
-_SPACE = re.compile(r"\s*")
+_JSON_START = re.compile(r"[^\s,]")
 _LINE = re.compile(r".*\n|.+")
 
 
@@ -100,12 +101,7 @@ def _lines(text: str) -> Iterator[str]:
 
 
 def _read_json(table: InputTable, text: str) -> None:
-    first, second = [*islice(filter(str.strip, _lines(text)), 2), "", ""][:2]
-    first = first.strip()
-    # A first line that opens something and does not close it starts a document, unless the next is a row.
-    next_is_row = second.startswith("{") and first.startswith("{")
-    spans_lines = first.startswith(("[", "{")) and not first.endswith("}") and not next_is_row
-    values = _documents(table, text) if spans_lines else _json_lines(table, text)
+    values = _json_values(table, text.rstrip())
     head = list(islice(values, 2))
     rows = ((f"line {number}", value) for number, value in chain(head, values))
     if len(head) == 1 and not table.problems and (entries := _entries(head[0][1], table.columns)) is not None:
@@ -117,33 +113,25 @@ def _read_json(table: InputTable, text: str) -> None:
             table.refuse(place, f"found {json.dumps(value)[:40]}, not an object with named fields")
 
 
-def _json_lines(table: InputTable, text: str) -> Iterator[tuple[int, Any]]:
-    for number, line in enumerate(_lines(text), 1):
+def _json_values(table: InputTable, text: str) -> Iterator[tuple[int, Any]]:
+    """One after another, on a line each or spread over several, with the line that each starts on."""
+    line, start, end = 1, 0, 0
+    while found := _JSON_START.search(text, end):
+        line, start = line + text.count("\n", start, found.start()), found.start()
         try:
-            if line.strip():
-                yield number, parse_json(line.strip().removesuffix(","))
-        except json.JSONDecodeError as error:
-            table.refuse(f"line {number}", f"not valid JSON ({error.msg}, column {error.colno})")
-        except InputError as error:
-            table.refuse(f"line {number}", str(error))
-
-
-def _documents(table: InputTable, text: str) -> Iterator[tuple[int, Any]]:
-    """JSON values that span lines, one after another, each with the line that it starts on."""
-    text, at, line = text.rstrip(), 0, 1
-    try:
-        check_nesting(text)
-        while at < len(text):
-            space = _SPACE.match(text, at)
-            start = space.end() if space else at
-            line += text.count("\n", at, start)
-            value, at = DECODER.raw_decode(text, start)
+            value, end = json_at(text, start)
+        except (json.JSONDecodeError, InputError) as error:
+            # The rows after a broken one are still checked, unless they are part of the same list.
+            next_row = -1 if found[0] == "[" else text.find("\n{", start)
+            end = len(text) if next_row < 0 else next_row
+            if isinstance(error, InputError):
+                table.refuse(f"line {line}", str(error))
+            elif error.pos > end:
+                table.refuse(f"line {line}", "not valid JSON (it is cut short)")
+            else:
+                table.refuse(f"line {error.lineno}", f"not valid JSON ({error.msg}, column {error.colno})")
+        else:
             yield line, value
-            line += text.count("\n", start, at)
-    except json.JSONDecodeError as error:
-        table.refuse(f"line {error.lineno}", f"not valid JSON ({error.msg}, column {error.colno})")
-    except InputError as error:
-        table.refuse(f"line {line}", str(error))
 
 
 def _entries(document: Any, columns: Columns) -> list[Any] | None:
@@ -169,57 +157,41 @@ def _read_delimited(table: InputTable, text: str) -> None:
     ]
     start, delimiter, header = heads[_best_header(table, [cells for _, _, cells in heads])]
 
-    def body() -> Iterator[str]:
-        return islice(_lines(text), start + 1, None)
+    def records(quoting: Any) -> Iterator[tuple[int, list[str] | str]]:
+        """Each row's line, and its cells or else why they cannot be read."""
+        body = islice(_lines(text), start + 1, None)
+        reader = csv.reader(body, delimiter=delimiter, quoting=quoting, skipinitialspace=True, strict=True)
+        line = start + 2
+        try:
+            for cells in reader:
+                yield line, cells
+                line = start + 2 + reader.line_num
+        except csv.Error as error:
+            yield line, _LONG_CELL if "field limit" in str(error) else _OPEN_QUOTE
 
-    def unquoted() -> Iterator[tuple[int, list[str]]]:
-        return enumerate((line.rstrip("\n").split("\t") for line in body()), start + 2)
-
-    try:
-        deque(_records(body(), delimiter, start + 2), maxlen=0)
-        records = _records(body(), delimiter, start + 2)
-    except _BadQuote as error:
-        # Tab-separated files are often written with no quoting at all.
-        if delimiter != "\t" or any(len(cells) != len(header) for _, cells in unquoted() if any(cells)):
-            table.refuse(f"line {error.args[0]}", error.args[1])
-            return
-        records = unquoted()
-    for number, cells in records:
-        _add_cells(table, f"line {number}", header, cells)
-
-
-class _BadQuote(Exception):
-    pass
-
-
-def _records(lines: Iterable[str], delimiter: str, first_line: int) -> Iterator[tuple[int, list[str]]]:
-    reader = csv.reader(lines, delimiter=delimiter, skipinitialspace=True, strict=True)
-    line = first_line
-    try:
-        for cells in reader:
-            yield line, cells
-            line = first_line + reader.line_num
-    except csv.Error as error:
-        if "field limit" in str(error):
-            raise _BadQuote(
-                line, "a cell is over the limit of 50,000 characters, or lacks a quote"
-            ) from error
-        raise _BadQuote(
-            line, 'a quoted cell is not closed properly; write a quote inside one as ""'
-        ) from error
+    # Tab-separated files are often written with no quoting at all.
+    quoting: int = csv.QUOTE_MINIMAL
+    if delimiter == "\t" and any(isinstance(cells, str) for _, cells in records(quoting)):
+        unquoted = (cells for _, cells in records(csv.QUOTE_NONE) if any(cells))
+        quoting = csv.QUOTE_NONE if all(len(cells) == len(header) for cells in unquoted) else quoting
+    for number, cells in records(quoting):
+        if isinstance(cells, str):
+            table.refuse(f"line {number}", cells)
+        else:
+            _add_cells(table, f"line {number}", header, cells)
 
 
 def _best_header(table: InputTable, candidates: Sequence[Sequence[Any]]) -> int:
     required = set(table.columns.required)
     known = [table.columns.among(cells) for cells in candidates]
-    best = max(range(len(known)), key=lambda at: (required <= known[at], len(known[at])))
+    best = max(range(len(known)), key=lambda at: (required <= known[at], len(known[at]), any(candidates[at])))
     if not required <= known[best]:
         raise _no_header(table, candidates[best])
     return best
 
 
 def _add_cells(table: InputTable, place: str, header: Sequence[Any], cells: Sequence[Any]) -> None:
-    width = max(at for at, name in enumerate(header, 1) if not is_blank(name))
+    width = max((at for at, name in enumerate(header, 1) if not is_blank(name)), default=0)
     if list(cells[:width]) == list(header[:width]):
         return
     if not all(is_blank(cell) for cell in cells[len(header) :]):
@@ -238,35 +210,30 @@ def _read_excel(table: InputTable) -> None:
             if sum(member.file_size for member in archive.infolist()) > MAX_FILE_BYTES:
                 raise ValueError(f"it unpacks to over the limit of {MAX_FILE_BYTES // 2**20} MiB")
         book = openpyxl.load_workbook(io.BytesIO(table.path.read_bytes()), read_only=True, data_only=True)
-        sheets = {}
-        for sheet in book.worksheets:
-            # The stated size can be a million empty rows, or too small.
-            sheet.reset_dimensions()
-            sheets[sheet.title] = list(_up_to_the_limit(sheet.iter_rows(values_only=True)))
+        _read_sheets(table, book)
+    except InputError:
+        raise
     except Exception as error:  # openpyxl has no one error for a damaged workbook
         raise InputError(f"{table.path} cannot be read as an Excel workbook: {error}") from error
+
+
+def _read_sheets(table: InputTable, book: Any) -> None:
+    tops = {}
+    for sheet in book.worksheets:
+        # The stated size can be a million empty rows, or too small.
+        sheet.reset_dimensions()
+        tops[sheet.title] = list(islice(sheet.values, HEADER_WITHIN)) or [()]
     required = set(table.columns.required)
-    tops = {title: rows[:HEADER_WITHIN] or [()] for title, rows in sheets.items()}
     matching = [title for title, top in tops.items() if any(required <= table.columns.among(r) for r in top)]
     if len(matching) > 1:
         raise InputError(
             f"{table.path}: the sheets {' and '.join(matching)} could each be the table; keep one"
         )
-    title = (matching or list(sheets))[0]
+    title = (matching or list(tops))[0]
     start = _best_header(table, tops[title])
-    for number, cells in enumerate(sheets[title][start + 1 :], start + 2):
-        header = sheets[title][start]
+    header = tops[title][start]
+    for number, cells in enumerate(islice(book[title].values, start + 1, None), start + 2):
         _add_cells(table, f"row {number}", header, cells[: len(header)])
-
-
-def _up_to_the_limit(rows: Iterable[Sequence[Any]]) -> Iterator[Sequence[Any]]:
-    """With enough rows over it for the table to be refused."""
-    filled = 0
-    for row in rows:
-        yield row
-        filled += not all(map(is_blank, row))
-        if filled > 2 * MAX_ROWS:
-            return
 
 
 def _read_parquet(table: InputTable) -> None:

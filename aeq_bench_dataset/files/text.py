@@ -4,7 +4,6 @@ from __future__ import annotations
 
 import json
 import re
-from codecs import BOM_UTF16_BE, BOM_UTF16_LE
 from pathlib import Path
 from typing import Any
 
@@ -16,7 +15,7 @@ MAX_FILE_BYTES = 256 * 2**20
 MAX_NESTING = 32
 LFS_POINTER = b"version https://git-lfs"
 
-_NOT_TEXT = "is not a text file; check that it is the right one, and unpack it if it is compressed"
+_TOO_DEEP = f"the JSON nests deeper than the limit of {MAX_NESTING} levels"
 _ENCODINGS = ("utf-8", "utf-8-sig", "utf-16", "utf-16-le", "utf-16-be", "cp1252")
 _STRING_OR_BRACKET = re.compile(r'"[^"\\]*(?:\\.[^"\\]*)*"?|[\[\]{}]', re.DOTALL)
 _UTF8_LETTER = re.compile(rb"[\xc2-\xc3][\x80-\xbf]|\xe2\x80[\x80-\xbf]")
@@ -37,18 +36,19 @@ def read_text(path: Path) -> str:
         raise InputError(f"{path} is a Git LFS pointer; fetch the real file with `git lfs pull`")
     encoding = chardet.detect(raw, include_encodings=_ENCODINGS, max_bytes=MAX_FILE_BYTES)["encoding"]
     # UTF-8 with one stray byte passes for Windows-1252, and would be garbled without a word.
-    mixed = encoding == "Windows-1252" and _UTF8_LETTER.search(raw)
+    if encoding is None or (encoding == "Windows-1252" and _UTF8_LETTER.search(raw)):
+        encoding = "utf-8"
+    if "\0" in raw.decode(encoding, "replace").rstrip("\0"):
+        raise InputError(
+            f"{path} is not a text file; check that it is the right one, and unpack it if it is compressed"
+        )
     try:
-        text = raw.decode(encoding if encoding and not mixed else "utf-8")
+        text = raw.decode(encoding)
     except UnicodeDecodeError as error:
-        if b"\0" in raw.rstrip(b"\0") and not raw.startswith((BOM_UTF16_LE, BOM_UTF16_BE)):
-            raise InputError(f"{path} {_NOT_TEXT}") from error
         line = raw.count(b"\n", 0, error.start) + 1
         raise InputError(
             f"{path}, line {line}: the text is damaged or mixes encodings; save as UTF-8"
         ) from error
-    if "\0" in text.rstrip("\0"):
-        raise InputError(f"{path} {_NOT_TEXT}")
     text = re.sub(r"\r\r\n|\r\n?", "\n", text.rstrip("\0\x1a"))
     # Files that were joined end to end have a BOM at the start of each part.
     return re.sub("(?m)^\ufeff+", "", text)
@@ -61,16 +61,26 @@ def whole_characters(text: str) -> str:
 
 def parse_json(text: str) -> Any:
     """`json.loads`, refusing deep nesting and repeated keys. Bad syntax raises `json.JSONDecodeError`."""
-    check_nesting(text)
-    return DECODER.decode(text)
+    _check_nesting(text)
+    return _DECODER.decode(text)
 
 
-def check_nesting(text: str) -> None:
+def json_at(text: str, start: int) -> tuple[Any, int]:
+    """As `parse_json`, for the one value that begins at `start`. Also where it ends."""
+    try:
+        value, end = _DECODER.raw_decode(text, start)
+    except RecursionError:
+        raise InputError(_TOO_DEEP) from None
+    _check_nesting(text[start:end])
+    return value, end
+
+
+def _check_nesting(text: str) -> None:
     depth = 0
     for token in _STRING_OR_BRACKET.finditer(text):
         depth += {"[": 1, "{": 1, "]": -1, "}": -1}.get(token[0], 0)
         if depth > MAX_NESTING:
-            raise InputError(f"the JSON nests deeper than the limit of {MAX_NESTING} levels")
+            raise InputError(_TOO_DEEP)
 
 
 def _without_repeats(pairs: list[tuple[str, Any]]) -> dict[str, Any]:
@@ -87,4 +97,4 @@ def _integer(digits: str) -> int | str:
     return int(digits) if len(digits) < 100 else digits
 
 
-DECODER = json.JSONDecoder(object_pairs_hook=_without_repeats, parse_int=_integer, strict=False)
+_DECODER = json.JSONDecoder(object_pairs_hook=_without_repeats, parse_int=_integer, strict=False)

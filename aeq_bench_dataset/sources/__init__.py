@@ -48,16 +48,14 @@ def open_data(
     if name == "sample":
         return own.read([SAMPLE], audio)
     path = Path(name).expanduser()
-    if path.is_dir() or (path.is_file() and archives.is_archive(path)):
-        folder = _as_folder(path)
-        if split == "train" or (own.exported_files(folder, "train") and not own.files_of(folder)):
+    if folder := archives.as_folder(path):
+        files = [] if split == "train" else own.files_of(folder)
+        if files:
+            return own.read(files, audio, folder)
+        if split == "train" or own.exported_files(folder, "train"):
             return _exported(name, folder, split, audio)
         try:
-            return (
-                own.read(files, audio, folder)
-                if (files := own.files_of(folder))
-                else emov.read(folder, audio)
-            )
+            return emov.read(folder, audio)
         except emov.NoScenes:
             raise audio_folder.no_table(path, folder) from None
     if path.is_file():
@@ -67,8 +65,8 @@ def open_data(
     looks_local = name.lower().endswith(tables.SUFFIXES) or archives.is_archive(path) or path.parent.is_dir()
     if _HUB_ID.fullmatch(name) and not looks_local:
         if split == "train":
-            options = {"revision": revision, "token": token, "allow_patterns": ["data/train-*.parquet"]}
-            return _exported(name, hub.download(name, "Name a local copy.", **options), split, audio)
+            folder = hub.download(name, revision, token, ["data/train-*.parquet"], "Name a local copy.")
+            return _exported(name, folder, split, audio)
         return hub.fetch(name, revision, token, audio)
     raise InputError(f"the data {name!r} is not {', '.join(NAMES)}, an existing file or folder, or a Hub id")
 
@@ -99,9 +97,8 @@ def _no_training_split(name: str) -> NoSuchSplit:
 
 
 def _local_copy(name: str, path: Path, revision: str | None, audio: bool, split: str) -> Data:
-    if not (path.is_dir() or (path.is_file() and archives.is_archive(path))):
+    if not (folder := archives.as_folder(path)):
         raise InputError(f"--data-dir {path} does not exist, or is not a folder or archive")
-    folder = _as_folder(path)
     if any(own.exported_files(folder, one) for one in SPLITS):
         data = _exported(str(path), folder, split, audio)
         if data.name != (crema_train.NAME if split == "train" else name):
@@ -110,7 +107,3 @@ def _local_copy(name: str, path: Path, revision: str | None, audio: bool, split:
     if name == "emov":
         return emov.read(folder, audio)
     return crema.read(folder, crema.revision_named(revision), split)
-
-
-def _as_folder(path: Path) -> Path:
-    return path if path.is_dir() else archives.unpacked(path)

@@ -6,7 +6,7 @@ import csv
 import json
 from collections.abc import Mapping
 from concurrent.futures import ThreadPoolExecutor
-from dataclasses import dataclass, replace
+from dataclasses import replace
 from pathlib import Path
 from typing import Any
 
@@ -29,15 +29,8 @@ MIRRORS = (
 DOWNLOAD_THREADS = 8
 TIMEOUT_SECONDS = 30
 
-
-@dataclass(frozen=True)
-class _Entry:
-    instance: Instance
-    file: str
-    sha256: str
-
-    def is_at(self, path: Path) -> bool:
-        return path.is_file() and Clip(path).digest == self.sha256
+# An instance, and the row that names its clip's `file` and `sha256`.
+_Entry = tuple[Instance, Mapping[str, str]]
 
 
 def revision_named(name: str | None) -> str:
@@ -74,39 +67,40 @@ def in_scenes(data: Data, revision: str) -> Data:
 def read(folder: Path, revision: str = LATEST, split: str = "test") -> Data:
     """From a local copy of CREMA-D, or any folder that holds the selected clips."""
     entries = _entries(revision, split)
-    clips = _one_a_clip(entries)
-    by_name: dict[str, list[Path]] = {}
+    checksums, name = _checksums(entries), entries[0][0].source
+    copies: dict[str, list[Path]] = {}
     for path in files_in(folder):
-        by_name.setdefault(path.name, []).append(path.absolute())
-    paths, problems = {}, []
-    for entry in clips:
-        named = by_name.get(entry.file, [])
-        if good := next(filter(entry.is_at, named), None):
-            paths[entry.file] = good
-        elif named:
-            fault = faults_of([Clip(named[0])])[0]
-            problems.append(str(fault or f"{named[0]} fails its checksum: it is not CREMA-D's original file"))
-        else:
-            problems.append(f"{entry.file} is missing")
-    name = entries[0].instance.source
-    if problems and not by_name.keys() & {entry.file for entry in entries}:
+        copies.setdefault(path.name, []).append(path.absolute())
+    if not copies.keys() & checksums.keys():
         raise InputError(
-            f"{folder} holds none of CREMA-D's clips for {name}, such as AudioWAV/{clips[0].file}"
+            f"{folder} holds none of CREMA-D's clips for {name}, such as AudioWAV/{min(checksums)}"
         )
+    paths, problems = {}, []
+    for file, sha256 in checksums.items():
+        if file not in copies:
+            problems.append(f"{file} is missing")
+        elif good := next((path for path in copies[file] if _is_whole(path, sha256)), None):
+            paths[file] = good
+        else:
+            (fault,) = faults_of([Clip(path := copies[file][0])])
+            problems.append(str(fault or f"{path} fails its checksum: it is not CREMA-D's original file"))
     if problems:
-        raise listing(f"{folder} does not hold all {len(clips)} clips of {name}", problems)
+        raise listing(f"{folder} does not hold all {len(checksums)} clips of {name}", problems)
     return _data(entries, paths)
 
 
-def downloaded(audio: bool, revision: str = LATEST, split: str = "test") -> Data:
+def downloaded(audio: bool, revision: str, split: str) -> Data:
     """From the cache, after fetching what it lacks where `audio` is needed."""
-    entries, folder = _entries(revision, split), cache_folder() / "crema"
-    lacking = [entry for entry in _one_a_clip(entries) if not entry.is_at(folder / entry.file)]
+    entries, folder = _entries(revision, split), cache_folder().absolute() / "crema"
+    checksums = _checksums(entries)
+    lacking = {file: sha256 for file, sha256 in checksums.items() if not _is_whole(folder / file, sha256)}
     if audio and lacking:
         _download_all(lacking, folder)
-        lacking = []
-    absent = {entry.file for entry in lacking}
-    return _data(entries, {e.file: folder.absolute() / e.file for e in entries if e.file not in absent})
+    return _data(entries, {file: folder / file for file in checksums if audio or file not in lacking})
+
+
+def _is_whole(path: Path, sha256: str) -> bool:
+    return path.is_file() and Clip(path).digest == sha256
 
 
 def _entries(revision: str, split: str = "test") -> list[_Entry]:
@@ -136,53 +130,50 @@ def _entry(row: Mapping[str, str], extra: Mapping[str, str], **written: Any) -> 
         extra={"sex": row["sex"], "age": row["age"], "age_band": f"{int(row['age']) // 10 * 10}s", **extra},
         **written,
     )
-    return _Entry(instance, row["file"], row["sha256"])
+    return instance, row
 
 
-def _one_a_clip(entries: list[_Entry]) -> list[_Entry]:
-    """In the training split a clip serves several scenes."""
-    return list({entry.file: entry for entry in entries}.values())
+def _checksums(entries: list[_Entry]) -> dict[str, str]:
+    """By file, since in the training split a clip serves several scenes."""
+    return {row["file"]: row["sha256"] for _, row in entries}
 
 
 def _data(entries: list[_Entry], paths: Mapping[str, Path]) -> Data:
     clips = {name: Clip(path) for name, path in paths.items()}
-    instances = tuple(replace(entry.instance, audio=clips.get(entry.file)) for entry in entries)
+    instances = tuple(replace(instance, audio=clips.get(row["file"])) for instance, row in entries)
     return Data(instances[0].source, instances)
 
 
-def _download_all(entries: list[_Entry], folder: Path) -> None:
+def _download_all(checksums: Mapping[str, str], folder: Path) -> None:
     import pooch
     from huggingface_hub import constants
     from huggingface_hub.utils import tqdm
 
     if constants.HF_HUB_OFFLINE:
         raise InputError(
-            f"{len(entries)} of crema's clips are not in the cache, and HF_HUB_OFFLINE is set; "
+            f"{len(checksums)} of crema's clips are not in the cache, and HF_HUB_OFFLINE is set; "
             "unset it once, or name a copy of CREMA-D with --data-dir"
         )
     # It would log two lines for each clip.
     pooch.get_logger().setLevel("WARNING")
     folder.mkdir(parents=True, exist_ok=True)
-    pool = ThreadPoolExecutor(DOWNLOAD_THREADS)
-    try:
-        done = pool.map(lambda entry: _download(entry, folder), entries)
-        list(tqdm(done, total=len(entries), desc="Downloading CREMA-D clips", disable=None))
-    finally:
-        pool.shutdown(cancel_futures=True)
+    with ThreadPoolExecutor(DOWNLOAD_THREADS) as pool:
+        done = pool.map(lambda file: _download(file, checksums[file], folder), checksums)
+        list(tqdm(done, total=len(checksums), desc="Downloading CREMA-D clips", disable=None))
 
 
-def _download(entry: _Entry, folder: Path) -> None:
+def _download(file: str, sha256: str, folder: Path) -> None:
     import pooch
     from requests import RequestException
 
     fetch, reasons = pooch.HTTPDownloader(timeout=TIMEOUT_SECONDS), []
     for mirror in MIRRORS * 2:
         try:
-            pooch.retrieve(mirror + entry.file, entry.sha256, entry.file, folder, downloader=fetch)
+            pooch.retrieve(mirror + file, sha256, file, folder, downloader=fetch)
             return
         except RequestException as error:
             reasons.append(f"{mirror}: {error}")
         except ValueError:
             reasons.append(f"{mirror}: the file fails its checksum")
     remedy = "Try again (what has arrived is kept), or name a copy of CREMA-D with --data-dir."
-    raise listing(f"{entry.file} could not be downloaded", list(dict.fromkeys(reasons)), remedy)
+    raise listing(f"{file} could not be downloaded", list(dict.fromkeys(reasons)), remedy)

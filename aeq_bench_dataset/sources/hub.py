@@ -2,14 +2,19 @@
 
 from __future__ import annotations
 
+from contextlib import suppress
 from pathlib import Path
-from typing import Any
 
 from ..errors import InputError
 from ..files.archives import SUFFIXES
 from ..files.audio_folder import TABLES, is_metadata
 from ..instance import Data
 from . import emov, own
+
+_OTHER_DATA = (
+    "Use a local copy with --data-dir, or other data: `--data crema` (real speech, openly licensed) "
+    "or `--data sample` (synthetic, offline)."
+)
 
 
 def fetch(repository: str, revision: str | None, token: str | bool | None, audio: bool) -> Data:
@@ -18,44 +23,36 @@ def fetch(repository: str, revision: str | None, token: str | bool | None, audio
     exported = (
         [] if repository == emov.REPOSITORY else ["data/test-*.parquet", *(f"*{name}" for name in TABLES)]
     )
-    *steps, everything = [
-        ["*.json", *(clips if audio else []), *exported],
-        [f"*{_any_case('emov')}*{suffix}" for suffix in SUFFIXES],
-        [f"*{suffix}" for suffix in SUFFIXES],
-    ]
-    patterns: list[str] = []
-    for step in steps:
-        patterns += step
-        folder = _download(repository, revision, token, patterns)
+    loose = ["*.json", *(clips if audio else []), *exported]
+    for archives in ([], [f"*{_any_case('emov')}*{suffix}" for suffix in SUFFIXES]):
+        folder = download(repository, revision, token, loose + archives)
         if exported and (files := own.files_of(folder)):
             if audio and is_metadata(files[0]):
-                _download(repository, revision, token, ["*"])
+                download(repository, revision, token, ["*"])
             return own.read(files, audio, folder)
-        try:
+        with suppress(emov.Incomplete):
             return emov.read(folder, audio)
-        except emov.Incomplete:
-            continue
-    return emov.read(_download(repository, revision, token, patterns + everything), audio)
+    return emov.read(download(repository, revision, token, loose + [f"*{end}" for end in SUFFIXES]), audio)
 
 
 def _any_case(word: str) -> str:
     return "".join(f"[{letter.lower()}{letter.upper()}]" for letter in word)
 
 
-def _download(repository: str, revision: str | None, token: str | bool | None, patterns: list[str]) -> Path:
-    remedy = (
-        "Use a local copy with --data-dir, or other data: `--data crema` (real speech, openly licensed) "
-        "or `--data sample` (synthetic, offline)."
-    )
-    return download(repository, remedy, revision=revision, token=token, allow_patterns=patterns)
-
-
-def download(repository: str, remedy: str, **options: Any) -> Path:
+def download(
+    repository: str,
+    revision: str | None,
+    token: str | bool | None,
+    files: list[str],
+    remedy: str = _OTHER_DATA,
+) -> Path:
     """The dataset's folder in the Hub's cache. `remedy` says what a user without the Hub can do."""
     from huggingface_hub import snapshot_download
 
     try:
-        folder = snapshot_download(repository, repo_type="dataset", **options)
+        folder = snapshot_download(
+            repository, repo_type="dataset", revision=revision, token=token, allow_patterns=files
+        )
     except Exception as error:  # the HTTP client's own errors come through unwrapped
         if getattr(error, "errno", None):
             raise

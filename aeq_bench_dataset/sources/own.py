@@ -13,10 +13,9 @@ from .. import rules
 from ..errors import MAX_LISTED, InputError, listing
 from ..files.archives import files_in
 from ..files.audio import Clip, faults_of
-from ..files.audio_folder import read_metadata, tables_in
+from ..files.audio_folder import is_metadata, read_any_table
 from ..files.columns import Columns, as_number, as_text
 from ..files.confinement import check_inside
-from ..files.tables import read_table
 from ..history import EarlierTurn, history_in
 from ..instance import Data, Instance, Rejected, emotion_named
 from .emov import SCENES
@@ -58,7 +57,7 @@ def files_of(folder: Path) -> list[Path]:
     tables = exported_files(folder)
     if tables or any(path.name.lower() == SCENES for path in files_in(folder)):
         return tables
-    if len(tables := tables_in(folder)) > 1:
+    if len(tables := list(filter(is_metadata, files_in(folder)))) > 1:
         raise listing(f"{folder} holds several tables of instances; name one of", list(map(str, tables)))
     return tables
 
@@ -75,7 +74,7 @@ def read(paths: Sequence[Path], audio: bool, inside: Path | None = None) -> Data
         if inside:
             check_inside(path, inside)
         columns = _TRAINING_COLUMNS if path.match("data/train-*.parquet") else COLUMNS
-        table = read_metadata(path, columns) or read_table(path, columns)
+        table = read_any_table(path, columns)
         problems += table.problems
         for row in table.rows:
             if len(problems) > MAX_LISTED:
@@ -97,10 +96,9 @@ def read(paths: Sequence[Path], audio: bool, inside: Path | None = None) -> Data
             if instance.emotion:
                 labels.setdefault(instance.emotion, set()).add(row.values["emotion"].strip().lower())
     clips = [(where, clip) for where, instance in found.values() for clip in instance.clips if clip]
-    faults = [
-        (*pair, fault) for pair, fault in zip(clips, faults_of([c for _, c in clips]), strict=True) if fault
-    ]
-    unreadable = [f"{where}: {fault}" for where, _, fault in faults]
+    faults = faults_of([clip for _, clip in clips])
+    broken = {clip for (_, clip), fault in zip(clips, faults, strict=True) if fault}
+    unreadable = [f"{where}: {fault}" for (where, _), fault in zip(clips, faults, strict=True) if fault]
     if problems or (audio and unreadable):
         raise listing(_UNUSABLE, problems + (unreadable if audio else []))
     if unreadable:
@@ -114,7 +112,7 @@ def read(paths: Sequence[Path], audio: bool, inside: Path | None = None) -> Data
                 "to keep them apart, reword one, as in 'slightly annoyed'",
                 stacklevel=2,
             )
-    return data_of([_without(one, {clip for _, clip, _ in faults}) for _, one in found.values()])
+    return data_of([_without(one, broken) for _, one in found.values()])
 
 
 def _without(instance: Instance, clips: set[Clip]) -> Instance:

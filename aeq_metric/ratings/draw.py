@@ -6,8 +6,6 @@ Hashes stand in for a random generator, whose stream a library may change.
 
 from __future__ import annotations
 
-import hashlib
-import json
 import re
 from collections.abc import Sequence
 from dataclasses import dataclass
@@ -18,6 +16,7 @@ from aeq_bench_dataset.instance import Data
 from ..migrations import require_known
 from ..results import Result
 from ..results.items import Item
+from ..runtime.cache import key_of
 
 # Stored in users' files. Raise it if the order, the code or `blind_name` changes, and keep reading the old.
 FORMAT = 1
@@ -63,17 +62,13 @@ class Draw:
         return sorted(names, key=lambda name: self._chance("rank", name, *salt))
 
     def _chance(self, *parts: object) -> float:
-        return int(_digest(self.seed, *parts)[:13], 16) / 16**13
+        return int(key_of(self.seed, *parts)[:13], 16) / 16**13
 
 
 def frame_of(data: Data) -> str:
-    return _digest(sorted((instance.id, instance.emotion or "") for instance in data.instances))[:8]
+    return key_of(sorted((instance.id, instance.emotion or "") for instance in data.instances))[:8]
 
 
 def blind_name(system: str, item: Item) -> str:
     """What a rater sees in place of system and id. The letter keeps a spreadsheet from reading a number."""
-    return "r" + _digest(system, item.id, item.reply_hash)[:11]
-
-
-def _digest(*parts: object) -> str:
-    return hashlib.sha256(json.dumps(parts).encode()).hexdigest()
+    return "r" + key_of(system, item.id, item.reply_hash)[:11]

@@ -11,7 +11,8 @@ from aeq_bench_dataset.files.columns import Columns, as_text
 from aeq_bench_dataset.files.tables import InputTable, Row, read_table
 
 from ..migrations import require_known
-from ..rubric import PAPER_SCALES, STAGES
+from ..rubric import CRITERIA
+from .scales import SCALES, is_grade
 
 # Of the rows that `aeq rate` writes. Columns may be added; none is renamed or removed.
 FORMAT = 1
@@ -34,8 +35,7 @@ _LONG = {
     "criterion": ("criteria", "metric", "scale", "dimension", "question"),
     "rating": ("grade", "score", "label", "value", "answer"),
 }
-_QUESTIONS = (*STAGES, *PAPER_SCALES)
-_WIDE = {**_WHO_AND_WHAT, **dict.fromkeys(_QUESTIONS, ())}
+_WIDE = {**_WHO_AND_WHAT, **dict.fromkeys(SCALES, ())}
 _LAYOUTS = tuple(
     Columns(names, required, preferred=_INSTANCE)
     for names, required in (
@@ -83,9 +83,11 @@ def read_written(path: Path) -> tuple[list[Written], list[str]]:
     table = _read(path)
     written: list[Written] = []
     problems = list(table.problems)
+    # A column such as `emotion` or `situation` may describe the instance, and then holds no grade.
+    asked = [n for n in SCALES if n not in CRITERIA or any(is_grade(n, r.values.get(n)) for r in table.rows)]
     for row in table.rows:
         try:
-            written += _written(path, row)
+            written += _written(path, row, asked)
         except InputError as error:
             problems.append(f"{row.where}: {error}")
     if "validity" in table.columns.required:
@@ -105,19 +107,19 @@ def _read(path: Path) -> InputTable:
             errors.append(error)
             continue
         found = columns.among(table.headers)
-        if not table.rows or (set(columns.required) <= found and found & {"criterion", *_QUESTIONS}):
+        if not table.rows or (set(columns.required) <= found and found & {"criterion", *SCALES}):
             return table
         if columns is _LAYOUTS[0]:
             errors.append(InputError("\n".join(table.problems)))
     raise errors[0]
 
 
-def _written(path: Path, row: Row) -> Iterator[Written]:
-    cells = {name: as_text(value, name) for name, value in row.values.items()}
+def _written(path: Path, row: Row, asked: Sequence[str]) -> Iterator[Written]:
+    cells = {name: as_text(value, name) for name, value in row.values.items() if name in (*_LONG, *asked)}
     if cells.get("format", "").isdecimal():
         require_known(float(cells["format"]), FORMAT, "it")
     about = {name: cells.get(name, "") for name in _WHO_AND_WHAT if name != "format"}
-    answers = [(name, cells[name]) for name in _QUESTIONS if name in cells]
+    answers = [(name, cells[name]) for name in SCALES if name in cells]
     if not answers and "rating" not in cells:
         raise InputError("it has no rating")
     for criterion, rating in answers or [(cells.get("criterion", ""), cells["rating"])]:

@@ -2,14 +2,14 @@
 
 from __future__ import annotations
 
-import re
-from collections.abc import Iterable, Sequence
+from collections.abc import Sequence
 from dataclasses import dataclass
 from functools import cached_property
 from pathlib import Path
 
 from aeq_bench_dataset.errors import InputError, listing
 
+from ..replies.names import Names
 from ..results import Result
 from ..rubric import DISCRIMINATION
 from . import scales
@@ -77,34 +77,13 @@ def rater_key(name: str) -> str:
     return " ".join(name.casefold().split())
 
 
-def _loose(name: str) -> str:
-    """A name without what typing and spreadsheets change: case, runs of spaces, leading zeros."""
-    return re.sub(r"^0+(?=\d+$)", "", rater_key(name))
-
-
-class _Names:
-    """Finds a name as it is written, or else loosely where only one fits."""
-
-    def __init__(self, names: Iterable[str]) -> None:
-        self.exact = set(names)
-        self.near: dict[str, list[str]] = {}
-        for name in self.exact:
-            self.near.setdefault(_loose(name), []).append(name)
-
-    def find(self, written: str) -> str | None:
-        if written in self.exact:
-            return written
-        near = self.near.get(_loose(written), [])
-        return near[0] if len(near) == 1 else None
-
-
 class _Matcher:
     def __init__(self, results: Sequence[Result], written: Sequence[Written]) -> None:
         self.results = {result.name: result for result in results}
-        self.systems = _Names(self.results)
-        self.ids = {name: _Names(result.by_id) for name, result in self.results.items()}
-        self.groups = {name: _Names(i.group for i in result.items) for name, result in self.results.items()}
-        self.any_known = any(self.systems.find(row.system) for row in written)
+        self.systems = Names(self.results)
+        self.ids = {name: Names(result.by_id) for name, result in self.results.items()}
+        self.groups = {name: Names(i.group for i in result.items) for name, result in self.results.items()}
+        self.any_known = any(self.systems.like(row.system) for row in written)
         self.raters: dict[str, str] = {}
         self.notes: dict[str, None] = {}
         self.sheet_systems = 0  # how many systems a draw had, if one of its blind names was not found

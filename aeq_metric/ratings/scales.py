@@ -80,3 +80,8 @@ def grade_named(criterion: str, written: str, numbers: tuple[str, ...] = ()) -> 
         return _VALIDITY[text]
     labels = ", ".join(level.label for level in scale.levels)
     raise InputError(f"the {criterion} rating is {written[:40]!r}; use one of {labels}, or leave it empty")
+
+
+def is_grade(criterion: str, cell: object) -> bool:
+    text = plain(str(cell))
+    return bool(SCALES[criterion].level(text)) or any(text in numbers for numbers in _NUMBERINGS)

@@ -6,6 +6,7 @@ import csv
 import io
 from collections.abc import Iterator
 from pathlib import Path
+from typing import Any
 
 from aeq_bench_dataset.errors import InputError
 from aeq_bench_dataset.files.audio import Clip
@@ -35,7 +36,7 @@ def write_sheet(sample: Sample, folder: Path) -> None:
         text = io.StringIO()
         csv.writer(text).writerows([rows[0], *(map(spreadsheet_cell, row.values()) for row in rows)])
         with staged(folder / WORKBOOK) as workbook, staged(folder / CSV) as plain:
-            workbook.write_bytes(_workbook(sample, rows))
+            _workbook(sample, rows).save(workbook)
             # Excel takes a CSV file for UTF-8 only if it has a BOM.
             plain.write_bytes(text.getvalue().encode("utf-8-sig"))
 
@@ -74,7 +75,7 @@ def _instructions(sample: Sample) -> Iterator[str]:
         yield from (f"  Ask yourself: {point.question}" for point in points_of(scale))
 
 
-def _workbook(sample: Sample, rows: list[dict[str, str]]) -> bytes:
+def _workbook(sample: Sample, rows: list[dict[str, str]]) -> Any:
     from openpyxl import Workbook
     from openpyxl.styles import Alignment, Font
     from openpyxl.utils import get_column_letter
@@ -102,6 +103,4 @@ def _workbook(sample: Sample, rows: list[dict[str, str]]) -> bytes:
     rubric = book.create_sheet("instructions")
     for line in _instructions(sample):
         rubric.append([line])
-    content = io.BytesIO()
-    book.save(content)
-    return content.getvalue()
+    return book

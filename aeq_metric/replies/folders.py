@@ -12,6 +12,8 @@ from aeq_bench_dataset.files.columns import Columns
 from aeq_bench_dataset.files.tables import InputTable, Row
 from aeq_bench_dataset.files.text import read_text
 
+from .names import Names
+
 AUDIO_SUFFIXES = (".wav", ".flac", ".mp3", ".ogg", ".oga", ".opus", ".m4a", ".webm", ".aac", ".aiff")
 _BINARY_TABLES = (".xlsx", ".parquet", ".xls", ".ods", ".numbers")
 _THE_USERS = re.compile("user|input|prompt|question|query|source", re.IGNORECASE)
@@ -48,7 +50,7 @@ def table_in(folder: Path, columns: Columns) -> Path | None:
 
 def _is_replies(path: Path, columns: Columns) -> bool:
     try:
-        table = audio_folder.read_metadata(path, columns) or tables.read_table(path, columns)
+        table = audio_folder.read_any_table(path, columns)
     except InputError:
         return False
     return {"id"} < columns.among(table.headers)
@@ -92,10 +94,11 @@ def check_audio_is_read(table: InputTable, folder: Path) -> None:
     if "audio" in table.columns.among(table.headers):
         return
     stems = {path.stem for path in recordings_in(folder)}
+    as_ids = Names(stems)
     for row in table.rows:
         cells = row.values["extra"]
         users = {PureWindowsPath(cell).stem for name, cell in cells.items() if _THE_USERS.search(name)}
-        if found := stems & {str(row.values.get("id")), *cells.values()} - users:
+        if found := stems & {*as_ids.like(str(row.values.get("id")).strip()), *cells.values()} - users:
             raise InputError(
                 f"{table.path} has no audio column, and recordings such as {min(found)!r} came with it; "
                 f"name each reply's file in a column called audio. {remedy}"

@@ -2,8 +2,6 @@
 
 from __future__ import annotations
 
-import hashlib
-import json
 import os
 import re
 import warnings
@@ -13,17 +11,19 @@ from pathlib import Path
 from typing import Any
 
 from aeq_bench_dataset.errors import MAX_LISTED, InputError, listing
-from aeq_bench_dataset.files import archives, audio_folder, tables
+from aeq_bench_dataset.files import archives, audio_folder
 from aeq_bench_dataset.files.audio import Clip, faults_of, pcm_wav
 from aeq_bench_dataset.files.columns import Columns, as_text
 from aeq_bench_dataset.files.decoding import TooLong
 from aeq_bench_dataset.files.tables import Row
 from aeq_bench_dataset.instance import Data, Instance
 
+from ..runtime.cache import key_of
 from ..runtime.measures import Measures
 from . import folders, run_record, stamps
 from .cleaning import cleaned
-from .measured import measures_in
+from .measured import MEASURED, measures_in
+from .names import Names
 from .stamps import STAMP
 
 COLUMNS = Columns(
@@ -72,8 +72,7 @@ class Reply:
 
     @property
     def hash(self) -> str:
-        content = json.dumps([self.raw_text, self.audio.digest if self.audio else None])
-        return hashlib.sha256(content.encode()).hexdigest()[:16]
+        return key_of(self.raw_text, self.audio.digest if self.audio else None)[:16]
 
 
 @dataclass(frozen=True)
@@ -110,26 +109,25 @@ def read_replies(
     `confined` keeps audio paths inside the table's folder, for files from strangers. `channel` is the
     assistant's, from 0, in recordings that have several.
     """
-    if path.is_file() and archives.is_archive(path):
-        path, confined = archives.unpacked(path), True
-    came_in = path if path.is_dir() else None
-    if came_in:
-        path = folders.table_in(came_in, COLUMNS) or path
+    if came_in := archives.as_folder(path):
+        confined = confined or came_in != path
+        path = folders.table_in(came_in, COLUMNS) or came_in
     rows, problems = (folders.audio_rows(path), []) if path.is_dir() else _table_rows(path, came_in)
     folder = path if path.is_dir() else path.parent
-    ids = _Ids(data)
+    ids = Names(data.by_id)
     parsed: list[tuple[str, str, Reply]] = []
     first_at: dict[str, str] = {}
-    stale = []
+    stale, measures = [], {}
     for row in rows:
         if len(problems) > MAX_LISTED:
             raise listing(UNSCORABLE, problems)
         id_ = ""
         try:
-            id_ = ids.match(as_text(row.values.get("id"), "id"))
+            id_ = _id_in(row, ids, data)
             if id_ in first_at:
                 raise InputError(f"duplicate id {id_!r}, first at {first_at[id_]}")
             first_at[id_] = row.where
+            measures[id_] = measures_in(row.values)
             stamps.check_stamp(as_text(row.values.get(STAMP), STAMP), data.by_id[id_], recordings=True)
         except stamps.OtherInstance as error:
             stale.append(f"{row.where}: {error}")
@@ -145,7 +143,6 @@ def read_replies(
     remedy = "Name the assistant's with `aeq score --channel N`: 0 is the left and 1 the right."
     by_id = with_one_speaker(by_id, channel, remedy)
     run = run_record.beside(path)
-    measures = measures_in(path, ids.match)
     return Replies(by_id, run.settings if run else None, run.notes_for(data) if run else (), measures)
 
 
@@ -193,44 +190,26 @@ def with_one_speaker(by_id: dict[str, Reply], channel: int | None, remedy: str) 
     return {id_: replace(reply, audio=alone.get(id_, reply.audio)) for id_, reply in by_id.items()}
 
 
-class _Ids:
-    """The data's ids, also as spreadsheets and file systems rewrite them: 007 as 7, or in another case."""
-
-    def __init__(self, data: Data) -> None:
-        self._data = data
-        self._alike: dict[str, list[str]] = {}
-        for id_ in data.by_id:
-            self._alike.setdefault(self._loose(id_), []).append(id_)
-
-    @staticmethod
-    def _loose(id_: str) -> str:
-        number = id_.removesuffix(".0").removesuffix(",0")
-        return number.lstrip("0") if number.isdecimal() else id_.casefold()
-
-    def match(self, written: str) -> str:
-        if not written:
-            raise InputError("the row has no id")
-        alike = [written] if written in self._data.by_id else self._alike.get(self._loose(written), [])
-        if len(alike) > 1:
-            raise InputError(f"the id {written!r} could be {' or '.join(map(repr, alike))}")
-        if not alike:
-            example = self._data.instances[0].id
-            raise InputError(f"unknown id {written!r}; the ids of {self._data.name} look like {example!r}")
-        return alike[0]
+def _id_in(row: Row, ids: Names, data: Data) -> str:
+    if not (written := as_text(row.values.get("id"), "id")):
+        raise InputError("the row has no id")
+    if not (id_ := ids.find(written)):
+        raise InputError(f"unknown id {written!r}; the ids of {data.name} look like {data.instances[0].id!r}")
+    return id_
 
 
 def _table_rows(path: Path, came_in: Path | None) -> tuple[list[Row], list[str]]:
     """`came_in` is the folder in which the table was found, where the user did not name it."""
-    columns = replace(COLUMNS, aliases={**COLUMNS.aliases, STAMP: ()}, rest="extra")
-    metadata = audio_folder.read_metadata(path, columns)
-    table = metadata or tables.read_table(path, columns)
+    aliases = {**COLUMNS.aliases, **dict.fromkeys((STAMP, *MEASURED), ())}
+    table = audio_folder.read_any_table(path, replace(COLUMNS, aliases=aliases, rest="extra"))
     if COLUMNS.among(table.headers) == {"id"} and len(table.headers) > 1:
         found = ", ".join(map(repr, list(table.headers)[:12]))
         raise InputError(f"{path} has no column named text or audio; found {found}")
     if came_in:
         folders.check_audio_is_read(table, came_in)
     named = (header for header in table.headers if re.search("file_?name$", header, re.IGNORECASE))
-    unread = next((h for h in named if not table.columns.among([h])), None) if metadata else None
+    in_audio_folder = "file_name" in table.columns.aliases
+    unread = next((h for h in named if not table.columns.among([h])), None) if in_audio_folder else None
     if unread := unread or folders.unread_audio_column(table):
         warnings.warn(
             f"{path}: the column {unread!r} is not read, since it may name the user's recording; "

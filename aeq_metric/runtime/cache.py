@@ -17,7 +17,10 @@ BUSY_SECONDS = 60
 
 
 def key_of(*parts: Any) -> str:
-    """A key for JSON-able parts. They must hold all that the value depends on."""
+    """A key for JSON-able parts. They must hold all that the value depends on.
+
+    Users' runs, results and ratings hold such keys too, so the way to make one never changes.
+    """
     return hashlib.sha256(json.dumps(parts, sort_keys=True).encode()).hexdigest()
 
 

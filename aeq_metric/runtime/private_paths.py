@@ -4,9 +4,7 @@ from __future__ import annotations
 
 import re
 from dataclasses import fields, is_dataclass, replace
-from typing import Any, TypeVar
-
-Record = TypeVar("Record")
+from typing import Any
 
 # From a root, the home folder, a parent or a drive to the last separator. A folder's name may have a few spaces.
 _WORD = r"""[^\s/\\:'"]+"""
@@ -29,24 +27,22 @@ _KEPT = {
 }
 
 
-def without_folders(record: Record) -> Record:
-    """A text, or a record of texts, with each path cut to its last part."""
-    return _cut(record)  # type: ignore[no-any-return]
-
-
-def _cut(value: Any, name: str = "") -> Any:
+def without_folders(value: Any, name: str = "") -> Any:
+    """A text, or a record of texts, with each path cut to its last part. `name` is the field that holds it."""
     if name in _KEPT:
         return value
     if isinstance(value, str):
         return _FOLDERS.sub("", value)
     if isinstance(value, (tuple, list)):
-        return type(value)(map(_cut, value))
+        return type(value)(map(without_folders, value))
     if isinstance(value, dict):
         cut: dict[Any, Any] = {}
         for key, one in value.items():
-            short = _cut(key)  # a panel's judges are keys, and two may end alike
-            cut[f"{short} ({len(cut) + 1})" if short in cut else short] = _cut(one, key)
+            short = without_folders(key)  # a panel's judges are keys, and two may end alike
+            cut[f"{short} ({len(cut) + 1})" if short in cut else short] = without_folders(one, key)
         return cut
     if is_dataclass(value) and not isinstance(value, type):
-        return replace(value, **{f.name: _cut(getattr(value, f.name), f.name) for f in fields(value)})
+        return replace(
+            value, **{f.name: without_folders(getattr(value, f.name), f.name) for f in fields(value)}
+        )
     return value

@@ -25,13 +25,14 @@ def imported(spec: str, kind: str) -> Any:
     module, _, name = spec.removeprefix("python:").rpartition(":")
     if not module or not name:
         raise InputError(f"{spec!r} does not name a {kind}; write python:module:{kind}")
-    folder = os.getcwd()
-    if module.endswith(".py"):
-        folder, module = str(Path(module).absolute().parent), Path(module).stem
+    file = Path(module).absolute() if module.endswith(".py") else None
     # A console script, unlike `python`, does not look in the working folder.
-    sys.path.insert(0, folder)
+    sys.path.insert(0, str(file.parent) if file else os.getcwd())
     try:
-        return reduce(getattr, name.split("."), importlib.import_module(module))
+        loaded = importlib.import_module(file.stem if file else module)
+        if file and file.resolve() != Path(getattr(loaded, "__file__", None) or "").resolve():
+            raise ImportError(f"another module named {file.stem} is already in use; rename this file")
+        return reduce(getattr, name.split("."), loaded)
     except Exception as error:  # importing runs the user's code
         raise InputError(f"{spec} cannot be loaded: {described(error)}") from error
 

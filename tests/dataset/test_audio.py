@@ -81,9 +81,10 @@ def test_equal_arrays_are_the_same_clip_whenever_they_are_made():
     assert b"PEAK" not in Clip.from_array(sine(16000), 16000).read()
 
 
-@pytest.mark.parametrize("suffix", ["m4a", "webm", "aac", "flac"])
+@pytest.mark.parametrize("suffix", ["m4a", "webm", "aac", "flac", "mp3"])
 def test_what_ffmpeg_streams_is_read_with_no_program_installed(suffix, ffmpeg, monkeypatch):
-    muxer = {"m4a": ["ipod", "-movflags", "empty_moov"], "aac": ["adts"]}.get(suffix, [suffix])
+    muxers = {"m4a": ["ipod", "-movflags", "empty_moov"], "aac": ["adts"], "mp3": ["mp3", "-q:a", "4"]}
+    muxer = muxers.get(suffix, [suffix])
     stereo = encoded(np.tile(sine(48000)[:, None], 2), 48000)
     command = [ffmpeg, "-v", "error", "-i", "-", "-f", *muxer, "-"]
     clip = Clip(subprocess.run(command, input=stereo, capture_output=True, check=True).stdout)
@@ -143,3 +144,11 @@ def test_a_damaged_wav_gives_samples_or_a_clear_error(changes, length):
         assert to_array(bytes(wav[:length])).ndim == 1
     except InputError as error:
         assert "cannot be used" in str(error)
+
+
+@pytest.mark.parametrize("between", [b"", b"ID3\x04\0\0\0\0\0\x0a" + bytes(10)])
+def test_an_mp3_that_was_joined_from_pieces_is_read_to_its_end(between):
+    piece = between + encoded(sine(24000), 24000, "MP3")
+    samples = to_array(piece * 3 + bytes(700))
+    assert len(samples) == pytest.approx(3 * 8000, abs=4000)
+    assert_is_the_sine(samples[-9000:])

@@ -89,6 +89,7 @@ def test_two_labels_that_fold_into_one_tone_are_pointed_out(tmp_path):
         {"context": TURNS},
         {"history": json.dumps(TURNS)},
         {"history": repr(TURNS)},
+        {"history": str(np.array(TURNS))},
         {"history": "Caller: My card is blocked.\r\nagent: Since when?"},
         {"history": [{**turn, "content": [{"type": "text", "text": turn["content"]}]} for turn in TURNS]},
     ],

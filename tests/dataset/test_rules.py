@@ -23,6 +23,8 @@ def instance_with(tmp_path, **cells):
         ["ask for a PIN", "swear", "swear"],
         '["ask for a PIN", "swear"]',
         "['ask for a PIN', 'swear']",
+        "['ask for a PIN'\n 'swear']",
+        '["ask for a PIN", null, "swear"]',
         "Never ask for a PIN; don’t swear; n/a",
     ],
 )
@@ -57,7 +59,7 @@ def test_a_line_is_never_guessed_to_require_or_forbid_and_a_file_is_never_empty(
     (tmp_path / "rules.txt").write_text("must apologise\nask for a PIN\n")
     with pytest.raises(InputError, match=r"rules\.txt, line 2: 'ask for a PIN'"):
         read_rules(tmp_path / "rules.txt")
-    (tmp_path / "rules.csv").write_text("rule\nask for a PIN\n")
+    (tmp_path / "rules.csv").write_text("\nrule\nask for a PIN\n")
     with pytest.raises(InputError, match="holds no rule"):
         read_rules(tmp_path / "rules.csv")
 

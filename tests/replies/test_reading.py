@@ -55,6 +55,8 @@ SAVED = {
     "list.jsonl": json.dumps(ROWS).encode(),
     "wrapped.json": json.dumps({"model": "m", "replies": ROWS}, indent=1).encode(),
     "by-id.json": json.dumps(TEXTS).encode(),
+    "commas.jsonl": LINES.replace("}\n", "},\n").encode(),
+    "unindented.json": json.dumps({"replies": ROWS}, indent=0).encode(),
     "pretty.jsonl": "\n".join(json.dumps(row, indent=2) for row in ROWS).encode(),
 }
 
@@ -137,6 +139,18 @@ def test_what_is_ambiguous_is_not_guessed(name, content, cause, tmp_path):
     (tmp_path / name).write_bytes(content)
     with pytest.raises(InputError, match=cause):
         read_replies(tmp_path / name, DATA)
+
+
+def test_tabs_need_no_quoting(tmp_path):
+    (tmp_path / "r.tsv").write_text('id\ttext\n1\t"Oh" no\n\nthree\t"Open\n')
+    assert texts(tmp_path / "r.tsv") == {"1": '"Oh" no', "three": '"Open'}
+
+
+@pytest.mark.parametrize("name", ["r.jsonl", "r.ndjson", "r.json"])
+def test_latency_is_kept_whatever_the_file_and_its_id_are_called(name, tmp_path):
+    rows = [{"instance_id": 1, "text": "Hi", "latency": {"first": None, "total": 2}, "usage": "much"}]
+    measures = read_replies(write_lines(tmp_path / name, rows), DATA).measures["1"]
+    assert (measures.latency.total, measures.usage) == (2, None)
 
 
 def test_half_an_emoji_becomes_a_replacement_character(tmp_path):
@@ -315,6 +329,7 @@ def packed(folder, name, content):
         ("out.ods", "id,text", "save it as"),
         ("out.csv", "id,text,speech\nthree,Oh no.,wavs/three.wav\n", "'speech' names recordings"),
         ("out.csv", "id,text\nthree,Oh no.\n", "no audio column"),
+        ("out.csv", "id,text\nThree ,Oh no.\n", "no audio column"),
     ],
 )
 def test_no_table_and_no_recording_of_an_archive_is_dropped_in_silence(name, content, cause, tmp_path):
