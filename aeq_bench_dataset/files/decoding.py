@@ -140,9 +140,12 @@ def _with_pyav(stream: IO[bytes], formats: str) -> Iterator[_Track]:
 
     def frames() -> Iterator[Any]:
         for packet in container.demux(track):
-            # In an MP3, tags and padding may lie between the frames.
-            with suppress(av.InvalidDataError if name == "mp3" else ()):
+            try:
                 yield from packet.decode()
+            except av.InvalidDataError:
+                # In an MP3, tags and padding may lie between the frames.
+                if name != "mp3":
+                    raise
 
     stream.seek(0)
     allowed = {"format_whitelist": formats, "protocol_whitelist": "none"}

@@ -65,8 +65,8 @@ def open_data(
     looks_local = name.lower().endswith(tables.SUFFIXES) or archives.is_archive(path) or path.parent.is_dir()
     if _HUB_ID.fullmatch(name) and not looks_local:
         if split == "train":
-            folder = hub.download(name, revision, token, ["data/train-*.parquet"], "Name a local copy.")
-            return _exported(name, folder, split, audio)
+            options = {"revision": revision, "token": token, "allow_patterns": ["data/train-*.parquet"]}
+            return _exported(name, hub.download(name, "Name a local copy.", **options), split, audio)
         return hub.fetch(name, revision, token, audio)
     raise InputError(f"the data {name!r} is not {', '.join(NAMES)}, an existing file or folder, or a Hub id")
 

@@ -3,7 +3,9 @@
 from __future__ import annotations
 
 from contextlib import suppress
+from functools import partial
 from pathlib import Path
+from typing import Any
 
 from ..errors import InputError
 from ..files.archives import SUFFIXES
@@ -23,36 +25,29 @@ def fetch(repository: str, revision: str | None, token: str | bool | None, audio
     exported = (
         [] if repository == emov.REPOSITORY else ["data/test-*.parquet", *(f"*{name}" for name in TABLES)]
     )
+    get = partial(download, repository, _OTHER_DATA, revision=revision, token=token)
     loose = ["*.json", *(clips if audio else []), *exported]
     for archives in ([], [f"*{_any_case('emov')}*{suffix}" for suffix in SUFFIXES]):
-        folder = download(repository, revision, token, loose + archives)
+        folder = get(allow_patterns=loose + archives)
         if exported and (files := own.files_of(folder)):
             if audio and is_metadata(files[0]):
-                download(repository, revision, token, ["*"])
+                get(allow_patterns=["*"])
             return own.read(files, audio, folder)
         with suppress(emov.Incomplete):
             return emov.read(folder, audio)
-    return emov.read(download(repository, revision, token, loose + [f"*{end}" for end in SUFFIXES]), audio)
+    return emov.read(get(allow_patterns=loose + [f"*{end}" for end in SUFFIXES]), audio)
 
 
 def _any_case(word: str) -> str:
     return "".join(f"[{letter.lower()}{letter.upper()}]" for letter in word)
 
 
-def download(
-    repository: str,
-    revision: str | None,
-    token: str | bool | None,
-    files: list[str],
-    remedy: str = _OTHER_DATA,
-) -> Path:
+def download(repository: str, remedy: str, **options: Any) -> Path:
     """The dataset's folder in the Hub's cache. `remedy` says what a user without the Hub can do."""
     from huggingface_hub import snapshot_download
 
     try:
-        folder = snapshot_download(
-            repository, repo_type="dataset", revision=revision, token=token, allow_patterns=files
-        )
+        folder = snapshot_download(repository, repo_type="dataset", **options)
     except Exception as error:  # the HTTP client's own errors come through unwrapped
         if getattr(error, "errno", None):
             raise
