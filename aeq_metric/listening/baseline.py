@@ -8,6 +8,7 @@ from collections.abc import Callable, Iterable, Iterator, Sequence
 from dataclasses import dataclass
 
 import numpy as np
+import scipy
 
 from .hearing import DECIMALS, Hearing, rounded
 
@@ -67,13 +68,11 @@ def baseline_of(
 
 def _by_voice(hearings: list[Hearing]) -> Iterator[list[Hearing]]:
     """Ward's tree of the timbres, cut wherever two branches lie further apart than chance and tone would put them."""
-    from scipy.cluster.hierarchy import to_tree, ward
-
     if len(hearings) == 1:
         yield hearings
         return
     timbres = np.array([one.timbre for one in hearings])
-    branches = [to_tree(ward(timbres))]
+    branches = [scipy.cluster.hierarchy.to_tree(scipy.cluster.hierarchy.ward(timbres))]
     while branches:
         branch = branches.pop()
         if not branch.is_leaf():

@@ -10,7 +10,6 @@ from aeq_bench_dataset.files.audio import Samples
 
 from .mismatch import without_asides
 from .passages import passages
-from .whisper.checkpoint import Floats
 from .whisper.decoding import forced, text_of, tokens_of
 from .whisper.window import window
 
@@ -32,7 +31,8 @@ def seems_to_say(samples: Samples, text: str) -> bool:
     left = tokens_of(" ".join(_MARKUP.sub("", without_asides(text)).translate(_TYPOGRAPHY).split()))
     pieces, ratings = passages(samples), []
     for piece in pieces:
-        likely, ends = forced(window(_twice_as_fast(piece.power)), piece.seconds, left)
+        # Twice as fast halves the encoder's work. Whisper follows a known text so, and loses it at three times.
+        likely, ends = forced(window(piece.power[::2]), piece.seconds, left)
         # A passage takes the tokens that it bears out, up to where it is likeliest to stop.
         gains = np.concatenate([[0], np.cumsum(likely - SPAN_DOUBT)])
         count = len(likely) if piece is pieces[-1] else int(np.argmax(gains + ends))
@@ -45,11 +45,6 @@ def seems_to_say(samples: Samples, text: str) -> bool:
     span = min(SPAN, len(ratings))
     worst = np.convolve(ratings, np.ones(span) / span, "valid").min()
     return bool(worst > SPAN_DOUBT and np.mean(ratings[-TAIL:]) > TAIL_DOUBT)
-
-
-def _twice_as_fast(power: Floats) -> Floats:
-    """Half the encoder's work. Whisper follows a known text at this speed, and loses it at three times."""
-    return power[::2]
 
 
 def _is_word(token: int) -> bool:

@@ -2,9 +2,8 @@
 
 from __future__ import annotations
 
-from collections import deque
 from collections.abc import Callable, Iterator, Sequence
-from concurrent.futures import Future, ThreadPoolExecutor
+from concurrent.futures import ThreadPoolExecutor
 from dataclasses import asdict, replace
 from functools import cache as once
 from typing import Any
@@ -18,9 +17,6 @@ from .hearing import Hearing, VoiceModel
 from .transcription import recogniser, words_of
 from .whisper import PRECISION
 
-# Clips queued for each worker, so that the others have work while one is on a long clip.
-AHEAD = 16
-
 
 def listen(
     clips: Sequence[Clip],
@@ -30,28 +26,20 @@ def listen(
     texts: Sequence[str] = (),
 ) -> Iterator[Hearing]:
     """A hearing for each clip, with its transcript where `transcribe` asks for one or it may not say its text."""
-    if not len(clips):
-        return
-    cores = workers()
-    pool = ThreadPoolExecutor(cores, thread_name_prefix="aeq-listen")
-    queue: deque[Future[Hearing]] = deque()
+    jobs = zip(clips, transcribe, texts or [""] * len(clips), strict=True)
+    pool = ThreadPoolExecutor(workers(), thread_name_prefix="aeq-listen")
     try:
-        for clip, wanted, text in zip(clips, transcribe, texts or [""] * len(clips), strict=True):
-            queue.append(pool.submit(_listen_to, clip, wanted, cache, voice, text))
-            if len(queue) >= AHEAD * cores:
-                yield queue.popleft().result()
-        while queue:
-            yield queue.popleft().result()
+        yield from pool.map(lambda job: _listen_to(*job, cache, voice), jobs)
     finally:
         pool.shutdown(cancel_futures=True)
 
 
 def transcribe(clip: Clip, voice: VoiceModel) -> str:
     """The clip's words; the empty string where it holds no speech."""
-    return _listen_to(clip, True, Cache(None), voice).transcript or ""
+    return _listen_to(clip, True, "", Cache(None), voice).transcript or ""
 
 
-def _listen_to(clip: Clip, transcribe: bool, cache: Cache, voice: VoiceModel, text: str = "") -> Hearing:
+def _listen_to(clip: Clip, transcribe: bool, text: str, cache: Cache, voice: VoiceModel) -> Hearing:
     samples = once(clip.samples)
 
     def kept(compute: Callable[[], Any], what: str, *depends_on: str) -> Any:

@@ -5,6 +5,7 @@ from __future__ import annotations
 from dataclasses import dataclass
 
 import numpy as np
+import scipy
 from numpy.typing import NDArray
 
 from aeq_bench_dataset.files.audio import Samples
@@ -41,11 +42,9 @@ class Passage:
 
     def halves(self) -> tuple[Passage, Passage]:
         """Cut at the deepest pause in the middle half."""
-        from scipy.ndimage import uniform_filter1d
-
         level = _decibels(speech_power(self.power))
         level = np.maximum(level, level.max() - SILENT_DB)
-        level = np.mean([uniform_filter1d(level, span) for span in CUT_FRAMES], axis=0)
+        level = np.mean([scipy.ndimage.uniform_filter1d(level, span) for span in CUT_FRAMES], axis=0)
         quarter = len(level) // 4
         middle = level[quarter : len(level) - quarter]
         # Among equally deep pauses the most central one wins.
@@ -70,35 +69,28 @@ def _fitting(passage: Passage) -> list[Passage]:
 
 
 def _near_sound(power: Floats) -> NDArray[np.bool_]:
-    from scipy.ndimage import maximum_filter1d, minimum_filter1d
-
     level = _envelope(speech_power(power))
     steady = np.ones(len(power), bool)
     for bands in STEADY_BANDS:
         # Beside a pure tone the other band holds only rounding noise.
         band = np.maximum(_envelope(power[:, bands].mean(axis=1)), level - SILENT_DB)
-        highest = maximum_filter1d(band, STEADY_FRAMES, mode="constant", cval=np.inf)
-        steady &= highest - minimum_filter1d(band, STEADY_FRAMES) < STEADY_DB
-    sound = (level > level.max() - SILENT_DB) & ~maximum_filter1d(steady, STEADY_FRAMES)
-    return np.asarray(
-        maximum_filter1d(minimum_filter1d(sound, SOUND_FRAMES), SOUND_FRAMES + 2 * MARGIN_FRAMES)
-    )
+        highest = scipy.ndimage.maximum_filter1d(band, STEADY_FRAMES, mode="constant", cval=np.inf)
+        steady &= highest - scipy.ndimage.minimum_filter1d(band, STEADY_FRAMES) < STEADY_DB
+    sound = (level > level.max() - SILENT_DB) & ~scipy.ndimage.maximum_filter1d(steady, STEADY_FRAMES)
+    lasting = scipy.ndimage.minimum_filter1d(sound, SOUND_FRAMES)
+    return np.asarray(scipy.ndimage.maximum_filter1d(lasting, SOUND_FRAMES + 2 * MARGIN_FRAMES))
 
 
 def _evened(power: Floats) -> Floats:
-    from scipy.ndimage import grey_closing
-
     # Closing bridges the pauses, and keeps a drop in level where it is.
-    level = grey_closing(_envelope(speech_power(power)), STEADY_FRAMES + 1)
+    level = scipy.ndimage.grey_closing(_envelope(speech_power(power)), STEADY_FRAMES + 1)
     gain = np.clip(level.max() - SOFT_DB - level, 0, SILENT_DB / 2)
     return np.asarray(power * 10 ** (gain[:, None] / 10), np.float32)
 
 
 def _envelope(power: Floats) -> Floats:
     """In decibels, without clicks."""
-    from scipy.ndimage import median_filter
-
-    return np.asarray(median_filter(_decibels(power), 2 * SOUND_FRAMES - 1, mode="nearest"))
+    return np.asarray(scipy.ndimage.median_filter(_decibels(power), 2 * SOUND_FRAMES - 1, mode="nearest"))
 
 
 def _decibels(power: Floats) -> Floats:

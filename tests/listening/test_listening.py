@@ -1,6 +1,7 @@
 import os
 import subprocess
 import sys
+import time
 from pathlib import Path
 
 import numpy as np
@@ -83,13 +84,15 @@ def test_a_new_voice_judge_or_recogniser_does_not_reuse_old_answers(calls, tmp_p
     assert "hear" in work()
 
 
-def test_a_reader_who_stops_early_leaves_the_rest_undone_and_the_finished_kept(calls, tmp_path):
+def test_a_reader_who_stops_early_leaves_the_rest_undone_and_the_finished_kept(calls, tmp_path, monkeypatch):
     clips = [clip_of((at + 1) / 1000) for at in range(400)]
-    cache = Cache(tmp_path / "cache.sqlite")
-    hearings = listening.listen(clips, [False] * 400, cache, voice)
-    next(hearings)
-    hearings.close()
-    assert calls.count("hear") <= listener.AHEAD * listener.workers()
+    cache, hear = Cache(tmp_path / "cache.sqlite"), voice.hear
+    with monkeypatch.context() as slowly:
+        slowly.setattr(voice, "hear", lambda samples: time.sleep(0.1) or hear(samples))
+        hearings = listening.listen(clips, [False] * 400, cache, voice)
+        next(hearings)
+        hearings.close()
+    assert calls.count("hear") < 400
     assert len(list(listening.listen(clips, [False] * 400, cache, voice))) == calls.count("hear") == 400
 
 

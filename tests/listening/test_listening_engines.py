@@ -35,14 +35,19 @@ def stock():
     return WhisperForConditionalGeneration.from_pretrained(REPO, revision=REVISION).requires_grad_(False)
 
 
-def test_the_short_window_predicts_what_transformers_does_from_the_whole_one(passage, said, stock):
+# In nats a token. The 7-bit encoder only screens clips for transcription, by thresholds over ten times its limit.
+@pytest.mark.parametrize(("quantized", "limit"), [(False, 0.05), (True, 0.15)])
+def test_the_short_window_predicts_what_transformers_does_from_the_whole_one(
+    passage, said, stock, quantized, limit
+):
     mel = torch.tensor(window(passage.power, whole=True).mel.T[None])
     exact = stock(mel, decoder_input_ids=torch.tensor([said])).logits[0].log_softmax(1).numpy()
     short = window(passage.power)
     assert len(short.positions) < 500
-    step = whisper.engine().start(short)
-    found = log_softmax([step(token)[0] for token in said], axis=1)
-    assert (np.exp(exact) * (exact - found)).sum(axis=1).mean() < 0.05
+    step = whisper.engine().start(short, quantized=quantized)
+    # As each is used: the speech check gives all the tokens at once, and transcription one by one.
+    found = log_softmax(step(*said) if quantized else [step(token)[0] for token in said], axis=1)
+    assert (np.exp(exact) * (exact - found)).sum(axis=1).mean() < limit
     assert found[-1].argmax() == exact[-1].argmax() == decoding.END
 
 

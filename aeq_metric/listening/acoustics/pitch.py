@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 import numpy as np
+import scipy
 import soxr
 from numpy.typing import NDArray
 
@@ -53,14 +54,12 @@ def semitones(hertz: Floats) -> Floats:
 
 def _candidates(rows: Floats) -> tuple[Floats, Floats, Floats]:
     """For each frame, its best pitches, how periodic it is at each, and its energy."""
-    from scipy.fft import irfft
-
     bins = np.fft.rfftfreq(FFT_SIZE, 1 / RATE)
     # Rumble lies under the band, and codecs and hiss disturb the harmonics over it.
     band = np.interp(bins, (35, 75, 1200, 2500), (0, 1, 1, 0)).astype(np.float32)
     shortest, longest = int(RATE / HIGHEST), int(RATE / LOWEST)
-    correlation = irfft(power_spectra(rows, FFT_SIZE) * band)[:, : longest + 2]
-    of_window = irfft(np.abs(np.fft.rfft(np.hanning(FRAME), FFT_SIZE)) ** 2)[: longest + 2]
+    correlation = scipy.fft.irfft(power_spectra(rows, FFT_SIZE) * band)[:, : longest + 2]
+    of_window = scipy.fft.irfft(np.abs(np.fft.rfft(np.hanning(FRAME), FFT_SIZE)) ** 2)[: longest + 2]
     energy = correlation[:, 0]
     scaled = correlation / (energy[:, None] + 1e-20) / (of_window / of_window[0]).astype(np.float32)
 

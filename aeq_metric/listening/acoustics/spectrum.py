@@ -3,16 +3,13 @@
 from __future__ import annotations
 
 from functools import cache
-from typing import TYPE_CHECKING
 
 import numpy as np
+import scipy
 from numpy.lib.stride_tricks import sliding_window_view
 from numpy.typing import NDArray
 
 from aeq_bench_dataset.files.audio import SPEECH_RATE, Samples
-
-if TYPE_CHECKING:
-    from scipy.sparse import csr_array
 
 Floats = NDArray[np.float32]
 
@@ -44,10 +41,8 @@ def frames(samples: Samples, size: int, hop: int) -> Floats:
 
 def power_spectra(rows: Floats, size: int) -> Floats:
     """Of rows with their offset removed, under a Hann window."""
-    from scipy.fft import rfft
-
     window = np.hanning(rows.shape[1] + 1)[:-1].astype(np.float32)
-    spectra = rfft((rows - rows.mean(axis=1, keepdims=True)) * window, size)
+    spectra = scipy.fft.rfft((rows - rows.mean(axis=1, keepdims=True)) * window, size)
     return np.asarray(spectra.real**2 + spectra.imag**2)
 
 
@@ -71,10 +66,9 @@ def log_mel(power: Floats) -> Floats:
 
 
 @cache
-def _mel_filters() -> csr_array:
-    from scipy.sparse import csr_array
+def _mel_filters() -> scipy.sparse.csr_array:
     from transformers.audio_utils import mel_filter_bank
 
     filters = mel_filter_bank(FRAME // 2 + 1, BANDS, 0, SPEECH_RATE / 2, SPEECH_RATE, "slaney", "slaney")
     # Sparse, since the last bit of a dense product depends on how many threads BLAS has.
-    return csr_array(filters, dtype=np.float32)
+    return scipy.sparse.csr_array(filters, dtype=np.float32)

@@ -5,6 +5,7 @@ from __future__ import annotations
 from dataclasses import dataclass
 
 import numpy as np
+import scipy
 from numpy.typing import NDArray
 
 from .spectrum import FRAME_RATE, Floats, speech_power
@@ -71,10 +72,8 @@ def runs(mask: NDArray[np.bool_]) -> tuple[Indices, Indices]:
 
 def timing(power: Floats) -> Timing | None:
     """None where nothing lasts longer than a click. No level here depends on silence at the ends."""
-    from scipy.ndimage import median_filter
-
-    decibels = 10 * np.log10(median_filter(speech_power(power), 5, mode="constant") + 1e-20)
-    top = float(median_filter(decibels, 2 * MIN_SOUND + 1, mode="constant", cval=-200).max())
+    decibels = 10 * np.log10(scipy.ndimage.median_filter(speech_power(power), 5, mode="constant") + 1e-20)
+    top = float(scipy.ndimage.median_filter(decibels, 2 * MIN_SOUND + 1, mode="constant", cval=-200).max())
     if top < -150:
         return None
     audible = np.flatnonzero(decibels > top - SOUND_RANGE_DB)

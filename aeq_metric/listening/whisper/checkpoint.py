@@ -5,16 +5,14 @@ from __future__ import annotations
 from pathlib import Path
 
 import numpy as np
-from numpy.typing import NDArray
 
 from aeq_bench_dataset import InputError
 
-Floats = NDArray[np.float32]
-Indices = NDArray[np.intp]
+from ..acoustics.spectrum import Floats
 
 REPO = "openai/whisper-base"
 REVISION = "e37978b90ca9030d5170a5c07aadb050351a65bb"
-BANDS, WIDTH, HEADS, LAYERS = 80, 512, 8, 6
+WIDTH, HEADS, LAYERS = 512, 8, 6
 
 
 def file(name: str) -> Path:

@@ -10,9 +10,10 @@ from functools import cache
 from typing import TYPE_CHECKING
 
 import numpy as np
+import scipy
 
+from ..acoustics.spectrum import Floats
 from . import checkpoint, engine
-from .checkpoint import Floats
 from .window import Window
 
 if TYPE_CHECKING:
@@ -43,9 +44,8 @@ def attempt(window: Window, seconds: float, language: int | None) -> Attempt:
     """Read `seconds` of speech, in `language` if that is known."""
     step = engine().start(window)
     (logits,) = step(START)
-    odds = np.exp(logits - logits.max())
-    no_speech = float(odds[NO_SPEECH] / odds.sum())
-    certainty = float(odds[LANGUAGES].max() / odds[LANGUAGES].sum())
+    no_speech = float(scipy.special.softmax(logits)[NO_SPEECH])
+    certainty = float(scipy.special.softmax(logits[LANGUAGES]).max())
     # Told the wrong language, Whisper translates.
     language = language or _language(logits)
     most = _most_tokens(seconds, language)
@@ -58,7 +58,7 @@ def attempt(window: Window, seconds: float, language: int | None) -> Attempt:
         logits[_suppressed(first=not tokens)] = -np.inf
         token = int(logits.argmax())
         tokens.append(token)
-        likelihood += float(logits[token] - _log_total(logits))
+        likelihood += float(scipy.special.log_softmax(logits)[token])
     text = tuple(token for token in tokens if token != END)
     return Attempt(text, token == END, language, no_speech, likelihood / len(tokens), certainty)
 
@@ -68,13 +68,12 @@ def forced(
 ) -> tuple[Floats, Floats]:
     """In one pass, the log-probability of each token that there was time for, and of the end before and after each."""
     given = list(tokens[: _most_tokens(seconds, language)])
-    logits = engine().start(window, rough=True)(START, language, TRANSCRIBE, NO_TIMESTAMPS, *given)
+    logits = engine().start(window, quantized=True)(START, language, TRANSCRIBE, NO_TIMESTAMPS, *given)
     # Asking for the language first would cost every English reply a second pass.
     if language == ENGLISH != _language(logits[0]):
         return forced(window, seconds, tokens, _language(logits[0]))
-    logits = logits[3:, : END + 1]
-    totals = _log_total(logits)
-    return logits[np.arange(len(given)), given] - totals[:-1], logits[:, END] - totals
+    likely = scipy.special.log_softmax(logits[3:, : END + 1], axis=1)
+    return likely[np.arange(len(given)), given], likely[:, END]
 
 
 def tokens_of(text: str) -> list[int]:
@@ -94,11 +93,6 @@ def _language(logits: Floats) -> int:
 
 def _most_tokens(seconds: float, language: int) -> int:
     return min(MOST_TOKENS, math.ceil((seconds + 1) * (ENGLISH_RATE if language == ENGLISH else OTHER_RATE)))
-
-
-def _log_total(logits: Floats) -> Floats:
-    top = logits.max(axis=-1)
-    return np.asarray(top + np.log(np.exp(logits - top[..., None]).sum(axis=-1)))
 
 
 @cache

@@ -2,12 +2,14 @@
 
 from __future__ import annotations
 
+from collections.abc import Sequence
 from typing import Any
 
 import numpy as np
 from onnx import TensorProto, helper, numpy_helper
 
-from .checkpoint import HEADS, LAYERS, WIDTH, Floats, Weights
+from ..acoustics.spectrum import Floats
+from .checkpoint import HEADS, LAYERS, WIDTH, Weights
 
 # ONNX Runtime's own fused operators.
 FUSED = "com.microsoft"
@@ -22,20 +24,19 @@ def layer_outputs(count: int) -> bytes:
     return graph.serialised(_encoder(graph, count))
 
 
-def audio_encoder(rough: bool) -> bytes:
+def audio_encoder(quantized: bool) -> bytes:
     """`mel`, `positions` and `bias` to `AUDIO`.
 
-    In float32 unless `rough`: 8 bits would save a sixth of a transcript's time, and change one in three.
+    In float32 unless `quantized`: 8 bits would save a sixth of a transcript's time, and change one in three.
     """
-    graph = _Graph(bits=7 if rough else 32)
+    graph = _Graph(bits=7 if quantized else 32)
     states = graph.norm(_encoder(graph, LAYERS, graph.input("bias", 4))[-1], "encoder.layer_norm")
-    outputs = []
-    for layer in range(LAYERS):
-        for part in graph.projections(states, f"decoder.layers.{layer}.encoder_attn", "kv"):
-            by_head = graph.op(
-                "Reshape", part, graph.constant(np.array([1, -1, HEADS, WIDTH // HEADS], np.int64))
-            )
-            outputs.append(graph.op("Transpose", by_head, perm=[0, 2, 1, 3]))
+    by_head = graph.constant(np.array([1, -1, HEADS, WIDTH // HEADS], np.int64))
+    outputs = [
+        graph.op("Transpose", graph.op("Reshape", part, by_head), perm=[0, 2, 1, 3])
+        for layer in range(LAYERS)
+        for part in graph.projections(states, f"decoder.layers.{layer}.encoder_attn", "kv")
+    ]
     return graph.serialised(outputs)
 
 
@@ -48,27 +49,9 @@ def decoder_step() -> bytes:
     for layer in range(LAYERS):
         name, pair = f"decoder.layers.{layer}", slice(2 * layer, 2 * layer + 2)
         past, audio = ([graph.input(part, 4) for part in parts[pair]] for parts in (PAST, AUDIO))
-        normed = graph.norm(states, f"{name}.self_attn_layer_norm")
-        parts = graph.projections(normed, f"{name}.self_attn", "qkv")
-        attended, *present = graph.ops(
-            3,
-            "MultiHeadAttention",
-            *parts,
-            "",
-            "",
-            "",
-            *past,
-            domain=FUSED,
-            num_heads=HEADS,
-            unidirectional=1,
-        )
+        states, *present = _attention(graph, states, f"{name}.self_attn", past=past)
         presents += present
-        states = graph.op("Add", states, graph.linear(attended, f"{name}.self_attn.out_proj"))
-        query = graph.linear(
-            graph.norm(states, f"{name}.encoder_attn_layer_norm"), f"{name}.encoder_attn.q_proj"
-        )
-        attended = graph.op("MultiHeadAttention", query, *audio, "", "", bias, domain=FUSED, num_heads=HEADS)
-        states = graph.op("Add", states, graph.linear(attended, f"{name}.encoder_attn.out_proj"))
+        (states,) = _attention(graph, states, f"{name}.encoder_attn", bias, audio=audio)
         states = _feed_forward(graph, states, name)
     logits = graph.linear(graph.norm(states, "decoder.layer_norm"), "decoder.embed_tokens")
     return graph.serialised([logits, *presents])
@@ -84,14 +67,21 @@ def _encoder(graph: _Graph, count: int, bias: str = "") -> list[str]:
     states = graph.op("Add", graph.op("Transpose", states, perm=[0, 2, 1]), positions)
     outputs = []
     for name in (f"encoder.layers.{layer}" for layer in range(count)):
-        parts = graph.projections(
-            graph.norm(states, f"{name}.self_attn_layer_norm"), f"{name}.self_attn", "qkv"
-        )
-        attended = graph.op("MultiHeadAttention", *parts, "", "", bias, domain=FUSED, num_heads=HEADS)
-        states = graph.op("Add", states, graph.linear(attended, f"{name}.self_attn.out_proj"))
+        (states,) = _attention(graph, states, f"{name}.self_attn", bias)
         states = _feed_forward(graph, states, name)
         outputs.append(states)
     return outputs
+
+
+def _attention(
+    graph: _Graph, states: str, name: str, bias: str = "", audio: Sequence[str] = (), past: Sequence[str] = ()
+) -> list[str]:
+    """The new states, from attending to themselves or to `audio`. With a `past`, also its new keys and values."""
+    parts = graph.projections(graph.norm(states, f"{name}_layer_norm"), name, "q" if audio else "qkv")
+    inputs = [*parts, *audio, "", "", bias, *past]
+    attributes = {"domain": FUSED, "num_heads": HEADS, "unidirectional": int(bool(past))}
+    attended, *present = graph.ops(1 + len(past), "MultiHeadAttention", *inputs, **attributes)
+    return [graph.op("Add", states, graph.linear(attended, f"{name}.out_proj")), *present]
 
 
 def _feed_forward(graph: _Graph, states: str, name: str) -> str:

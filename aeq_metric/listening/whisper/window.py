@@ -11,7 +11,8 @@ from dataclasses import dataclass
 
 import numpy as np
 
-from .checkpoint import BANDS, Floats, Indices
+from ..acoustics.spectrum import BANDS, Floats
+from ..acoustics.timing import Indices
 
 # A position is two frames, or 20 ms.
 POSITIONS = 1500
