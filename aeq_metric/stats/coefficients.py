@@ -6,6 +6,7 @@ import math
 from typing import Any
 
 import numpy as np
+import scipy
 from numpy.typing import NDArray
 
 Array = NDArray[Any]
@@ -52,11 +53,9 @@ def icc(counts: Array) -> float:
 
 
 def spearman(first: Array, second: Array) -> float:
-    from scipy.stats import spearmanr
-
     if len(first) < 2 or np.ptp(first) == 0 or np.ptp(second) == 0:
         return math.nan
-    return float(spearmanr(first, second).statistic)
+    return float(scipy.stats.spearmanr(first, second).statistic)
 
 
 def consistent(first: Array, second: Array) -> Array:

@@ -41,10 +41,9 @@ class Contrast:
         return 2 * t_tail(-abs(self.value) / max(self.error, 1e-9), self.degrees)
 
 
-def numbered(names: Sequence[str]) -> Array:
+def numbered(names: Sequence[str] | Array) -> Array:
     """Each name's number among the distinct names, in sorted order."""
-    numbers = {name: at for at, name in enumerate(sorted(set(names)))}
-    return np.array([numbers[name] for name in names], dtype=int)
+    return np.unique(names, return_inverse=True)[1]
 
 
 def jackknife_error(left_out: Array) -> float:
@@ -59,11 +58,17 @@ def means_without(values: Array, groups: Array, size: int) -> Array:
 
 
 def unseen_share(n: int, level: float = 0.95) -> float:
-    """The largest share of cases that a sample of n could well have missed altogether.
-
-    A t interval has no width when n ratings are alike; this much room is always left for others.
-    """
+    """The largest share of cases that a sample of n could well have missed altogether."""
     return float(1 - ((1 - level) / 2) ** (1 / n))
+
+
+def with_room(value: float, half: float, n: int, lowest: float, level: float = 0.95) -> tuple[float, float]:
+    """Bounds on a mean of values from `lowest` to 1.
+
+    A t interval has no width when n ratings are alike, so room is always left for unseen ones at either end.
+    """
+    unseen = unseen_share(n, level)
+    return value - max(half, unseen * (value - lowest)), value + max(half, unseen * (1 - value))
 
 
 def coefficient(of: Callable[[Array], float], groups: Array, undefined: str) -> Statistic:
@@ -71,7 +76,7 @@ def coefficient(of: Callable[[Array], float], groups: Array, undefined: str) -> 
     value = of(np.ones(len(groups), dtype=bool))
     if math.isnan(value):
         return Statistic(None, reason=undefined)
-    blocks = np.unique(groups, return_inverse=True)[1] % MAX_BLOCKS
+    blocks = numbered(groups) % MAX_BLOCKS
     count = int(blocks.max()) + 1
     if count < MIN_GROUPS:
         return Statistic(value, reason=FEW_GROUPS)
@@ -90,7 +95,7 @@ def share(hits: Array, groups: Array, undefined: str) -> Statistic:
 
     if not len(hits):
         return Statistic(None, reason=undefined)
-    value, blocks = float(hits.mean()), np.unique(groups, return_inverse=True)[1]
+    value, blocks = float(hits.mean()), numbered(groups)
     count = int(blocks.max()) + 1
     if count < MIN_GROUPS:
         return Statistic(value, reason=FEW_GROUPS)

@@ -7,6 +7,7 @@ from collections.abc import Iterable
 from dataclasses import dataclass
 
 import numpy as np
+import scipy
 
 # With fewer groups the spread itself is too uncertain for an interval to mean much.
 MIN_GROUPS = 5
@@ -50,16 +51,12 @@ def grouped_mean(values: Iterable[tuple[str, float | None]]) -> GroupedMean | No
 
 
 def t_quantile(degrees: float, level: float = 0.95) -> float:
-    from scipy.special import stdtrit
-
-    return float(stdtrit(degrees, (1 + level) / 2))
+    return float(scipy.special.stdtrit(degrees, (1 + level) / 2))
 
 
 def t_tail(t: float, degrees: float) -> float:
     """The chance of a t statistic this low or lower."""
-    from scipy.special import stdtr
-
-    return float(stdtr(degrees, t))
+    return float(scipy.special.stdtr(degrees, t))
 
 
 def estimate(

@@ -5,6 +5,7 @@ from __future__ import annotations
 import math
 from collections.abc import Sequence
 from dataclasses import dataclass
+from statistics import fmean
 
 from .means import MIN_GROUPS, TIE, grouped_mean, t_quantile, t_tail
 
@@ -69,10 +70,12 @@ def _floor(gaps: Sequence[tuple[str, float]]) -> float:
     The t test expects continuous values. Five groups that all differ by one invalid reply would give it
     p = 0, though a coin lands the same way five times in one try of 16.
     """
-    sums: dict[str, float] = {}
+    by_group: dict[str, list[float]] = {}
     for group, gap in gaps:
-        sums[group] = sums.get(group, 0.0) + gap
-    rounded = [round(total / TIE) for total in sums.values()]
-    if len(set(rounded)) == len(rounded):
+        by_group.setdefault(group, []).append(gap)
+    sums = [round(sum(some) / TIE) for some in by_group.values()]
+    means = {round(fmean(some) / TIE) for some in by_group.values()}
+    # In groups of unequal size one invalid reply repeats in the sums, and a steady gap in the means.
+    if len(set(sums)) == len(means) == len(by_group):
         return 0.0
-    return min(1.0, 2.0 ** (1 - sum(total != 0 for total in rounded)))
+    return min(1.0, 2.0 ** (1 - sum(total != 0 for total in sums)))

@@ -8,7 +8,7 @@ from __future__ import annotations
 import numpy as np
 
 from .coefficients import Array
-from .jackknife import jackknife_error, means_without, unseen_share
+from .jackknife import jackknife_error, means_without, with_room
 from .means import t_quantile
 
 
@@ -31,8 +31,8 @@ def ppi_mean(
         means_without(scores, groups, size), *(means_without(m, groups[rated], size) for m in moments)
     )
     half = t_quantile(len(np.unique(groups[graded])) - 1) * jackknife_error(left_out)
-    value, unseen = float(np.clip(estimate, 0, 1)), unseen_share(int(graded.sum()))
-    low, high = value - max(half, unseen * value), value + max(half, unseen * (1 - value))
+    value = float(np.clip(estimate, 0, 1))
+    low, high = with_room(value, half, int(graded.sum()), 0)
     return value, max(0.0, low), min(1.0, high), float(weight)
 
 

@@ -62,8 +62,10 @@ def test_equal_systems_differ_in_at_most_one_try_of_twenty(kind):
     assert np.mean([test.p_value <= 0.05 for test in tests]) <= 0.06
 
 
-def test_a_gap_that_is_the_same_in_every_group_gets_a_coins_p_value_and_not_zero():
-    assert paired([(str(group), 1.0, 0.75) for group in range(5)]).p_value == 1 / 16
+@pytest.mark.parametrize("sizes", [(1, 1, 1, 1, 1), (1, 2, 3, 4, 5)])
+def test_a_gap_that_is_the_same_in_every_group_gets_a_coins_p_value_and_not_zero(sizes):
+    rows = [(str(group), 1.0, 0.75) for group, size in enumerate(sizes) for _ in range(size)]
+    assert paired(rows).p_value == 1 / 16
 
 
 def test_the_same_scores_but_for_rounding_do_not_differ():

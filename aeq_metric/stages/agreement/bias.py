@@ -11,6 +11,7 @@ import math
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass, replace
 from statistics import fmean
+from typing import NamedTuple
 
 import numpy as np
 
@@ -23,7 +24,7 @@ from ...stats.jackknife import (
     against_zero,
     numbered,
     pooled_contrast,
-    unseen_share,
+    with_room,
 )
 from ...stats.means import estimate
 from ...stats.multiplicity import ALPHA, holm
@@ -48,8 +49,7 @@ class Bias:
     flagged: bool = False
 
 
-@dataclass(frozen=True)
-class _Test:
+class _Test(NamedTuple):
     gap: float
     p_value: float
     p_rescaled: float
@@ -69,14 +69,10 @@ def measure(judge: JudgeScores, scored: Sequence[tuple[Rated, float]], criterion
         assert found is not None
         gap = Statistic(found.mean, found.low, found.high, FEW_GROUPS if found.low is None else None)
         if found.low is not None and np.ptp((scores - people)[mask]) < 1e-9:
-            unseen = unseen_share(found.n)
-            gap = Statistic(
-                found.mean, found.mean * (1 - unseen) - unseen, found.mean * (1 - unseen) + unseen
-            )
-        bare = Bias(by, level, found.n, float(scores[mask].mean()), float(people[mask].mean()), gap)
-        if test is None:
-            return bare
-        return replace(bare, beyond_others=test.gap, p_value=test.p_value, p_rescaled=test.p_rescaled)
+            gap = Statistic(found.mean, *with_room(found.mean, 0, found.n, -1))
+        means = float(scores[mask].mean()), float(people[mask].mean())
+        beyond_others, p_value, p_rescaled = test or (None, None, None)
+        return Bias(by, level, found.n, *means, gap, beyond_others, p_value, p_rescaled)
 
     rounded = np.array([scales.nearest_grade(criterion, score) for score in scores]) / scales.top(criterion)
     whole = _test(*(against_zero(view - people, names) for view in (scores, rounded)))
@@ -145,13 +141,12 @@ def _on_their_scale(scores: Array, people: Array) -> Array:
 def _factors(judge: JudgeScores, rated: Sequence[Rated]) -> Iterator[tuple[str, list[str]]]:
     """Each reply's level, or the empty string where it has none."""
     yield "system", [reply.system for reply in rated]
-    results = [judge.results[reply.system] for reply in rated]
-    if not all(reply.id in result.by_id for reply, result in zip(rated, results, strict=True)):
-        return
-    items = [result.by_id[reply.id] for reply, result in zip(rated, results, strict=True)]
+    if not all(reply.id in judge.results[reply.system].by_id for reply in rated):
+        return  # whole groups were rated
+    items = [judge.results[reply.system].by_id[reply.id] for reply in rated]
     yield "emotion", [item.emotion or "" for item in items]
     yield "length", _lengths(np.array([len((item.reply or "").split()) for item in items]))
-    yield "speaker", [result.data.by_id[r.id].speaker for r, result in zip(rated, results, strict=True)]
+    yield "speaker", [judge.results[reply.system].data.by_id[reply.id].speaker for reply in rated]
 
 
 def _lengths(words: Array) -> list[str]:

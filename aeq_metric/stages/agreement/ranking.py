@@ -10,14 +10,14 @@ from statistics import fmean
 
 import numpy as np
 
-from ...stats.jackknife import FEW_GROUPS, Contrast, Statistic, contrast, numbered, unseen_share
+from ...stats.jackknife import FEW_GROUPS, Contrast, Statistic, contrast, numbered, unseen_share, with_room
+from ...stats.multiplicity import ALPHA
+from ...stats.paired import POWER_MARGIN
 from .correction import MIN_RATED
 from .rated import OVERALL, JudgeScores, Rated, ids_on
 
 # Systems this close to people, a tenth of the step from Fair to Good, can be put in either order.
 LEVEL = 0.05
-# Normal quantile for an 80% chance that the further ratings settle a pair.
-_POWER = 0.84
 FAULTS = {
     "reversed": "people put {0} above {1}, and the judge does the opposite",
     "missed": "people put {0} clearly above {1}, and the judge does not",
@@ -99,9 +99,10 @@ def _pair(
     if math.isnan(people.error) or math.isnan(judge.error):
         gaps = [Statistic(gap.value, reason=FEW_GROUPS) for gap in (people, judge)]
         return SystemPair(*names, gaps[0], gaps[1], "open", max(MIN_RATED, 2 * answered))
-    low, high = _bounds(people, n, 0.95)
+    low, high = with_room(people.value, people.half_width(), n, -1)
     # "Fit" needs every pair, and "not fit" only one: so only a fault must allow for the number of pairs.
-    sure_low, sure_high = _bounds(people, n, 1 - 0.05 / pairs)
+    sure = 1 - ALPHA / pairs
+    sure_low, sure_high = with_room(people.value, people.half_width(sure), n, -1, sure)
     judge_low, judge_high = judge.value - judge.half_width(), judge.value + judge.half_width()
     apart = max(judge_low, -judge_high) > LEVEL
     outcome, needed = "open", None
@@ -122,14 +123,9 @@ def _pair(
     return SystemPair(*names, gaps[0], gaps[1], outcome, needed)
 
 
-def _bounds(gap: Contrast, n: int, level: float) -> tuple[float, float]:
-    half, unseen = gap.half_width(level), unseen_share(n, level)
-    return gap.value - max(half, unseen * (1 + gap.value)), gap.value + max(half, unseen * (1 - gap.value))
-
-
 def _instances_needed(people: Contrast, n: int, answered: int) -> int:
     """To settle the pair if the gap is as it seems now; rounded up to ten, since it is a rough figure."""
     gap = max(people.value, LEVEL)
-    for_spread = n * ((people.half_width() + _POWER * people.error) / gap) ** 2
+    for_spread = n * ((people.half_width() + POWER_MARGIN * people.error) / gap) ** 2
     for_unseen = n * unseen_share(n) * (1 + gap) / gap
     return math.ceil(max(for_spread, for_unseen, n + 1) * answered / n / 10) * 10

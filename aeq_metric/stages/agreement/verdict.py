@@ -5,6 +5,8 @@ from __future__ import annotations
 from collections.abc import Sequence
 from dataclasses import dataclass
 
+import scipy
+
 from ...runtime.english import counted
 from .correction import MIN_RATED, Corrected
 from .ranking import FAULTS, LEVEL, SystemPair
@@ -50,12 +52,10 @@ def on_order(
 
 def on_validity(judge: JudgeScores, rated: Sequence[Rated], *, random: bool) -> Verdict | None:
     """Fit, if the judge is surely wrong on too few replies to matter. Most systems tie on validity."""
-    from scipy.stats import binom
-
     found = [(reply.worth, judge.score(reply.system, reply.id, "validity")) for reply in rated]
     both = [(theirs, its) for theirs, its in found if theirs is not None and its is not None]
     wrong = sum(abs(theirs - its) >= 0.5 for theirs, its in both)
-    if binom.cdf(wrong, len(both), LEVEL) > 0.05:
+    if scipy.stats.binom.cdf(wrong, len(both), LEVEL) > 0.05:
         return None
     sentence = (
         f"Fit for these systems: it agrees with people on {len(both) - wrong} of {len(both)} replies, so "
