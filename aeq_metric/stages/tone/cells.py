@@ -2,8 +2,9 @@
 
 from __future__ import annotations
 
-from collections.abc import Mapping, Sequence
+from collections.abc import Callable, Mapping, Sequence
 from dataclasses import replace
+from functools import partial
 from typing import Protocol
 
 from aeq_bench_dataset.instance import Instance
@@ -16,6 +17,10 @@ from ...runtime.progress import Progress, answers
 from ..validity import Screened
 
 Cells = tuple[tuple[float | None, ...], ...]
+Sets = Mapping[int, tuple[Instance, ...]]
+# By instance id and reply. A reply has no entry where it is invalid.
+Scores = dict[tuple[str, str], float | Unscored]
+Rate = Callable[[Sequence[ToneQuestion]], Scores]
 
 
 class _Judge(ToneJudge, DiscriminationJudge, Protocol): ...
@@ -34,20 +39,13 @@ def tone_sets(instances: Sequence[Instance]) -> list[tuple[Instance, ...]]:
 def judge_tone(
     screened: Sequence[Screened], judge: _Judge, yardstick: bool, progress: Progress | None
 ) -> list[ToneSet]:
-    instances = [one.instance for one in screened]
     cases: dict[str, Case] = {one.instance.id: case for one in screened if (case := one.case)}
     undecided = {one.instance.id for one in screened if isinstance(one.validity, Unscored)}
-    sets = dict(enumerate(tone_sets(instances)))
+    sets = dict(enumerate(tone_sets([one.instance for one in screened])))
     decided = {at: members for at, members in sets.items() if not undecided & {one.id for one in members}}
-    cells = _cells("tone", decided, {id_: case.words for id_, case in cases.items()}, judge, progress)
-    hidden = {
-        at: tuple(replace(one, reference="") for one in members)
-        for at, members in sets.items()
-        if yardstick and all(one.reference for one in members)
-    }
-    reference_cells = _cells(
-        "yardstick", hidden, {one.id: one.reference for one in instances}, judge, progress
-    )
+    words = {id_: case.words for id_, case in cases.items()}
+    cells = cells_of(decided, words, partial(_ratings, "tone", judge, progress))
+    reference_cells = yardstick_of(sets, partial(_ratings, "yardstick", judge, progress)) if yardstick else {}
     answered = {
         at: tuple(cases[one.id] for one in members if one.id in cases) for at, members in decided.items()
     }
@@ -60,38 +58,47 @@ def judge_tone(
     ]
 
 
-def _cells(
-    stage: str,
-    sets: Mapping[int, tuple[Instance, ...]],
-    words: Mapping[str, str],
-    judge: ToneJudge,
-    progress: Progress | None,
-) -> dict[int, Cells | Unscored]:
-    questions: dict[str, ToneQuestion] = {}
-    for members in sets.values():
-        distinct = {words[one.id] for one in members if one.id in words}
-        # With fewer than two different replies every pair ties, whatever the judge would say.
-        if len(distinct) > 1:
-            questions |= {one.id: ToneQuestion(one, _shuffled(distinct, one)) for one in members}
-    ratings = answers(stage, judge.tone, questions, progress)
+def _ratings(
+    stage: str, judge: ToneJudge, progress: Progress | None, asked: Sequence[ToneQuestion]
+) -> Scores:
+    # With fewer than two different replies every pair ties, whatever the judge would say.
+    scores: Scores = {(one.instance.id, reply): 0.0 for one in asked for reply in one.replies}
+    questions = {one.instance.id: _shuffled(one) for one in asked if len(one.replies) > 1}
+    for id_, rating in answers(stage, judge.tone, questions, progress).items():
+        for at, reply in enumerate(questions[id_].replies):
+            scores[id_, reply] = rating if isinstance(rating, Unscored) else rating[at]
+    return scores
+
+
+def _shuffled(question: ToneQuestion) -> ToneQuestion:
+    """Ordered by a hash of the texts, so the order is the same whichever reply answered which tone."""
+    one = question.instance
+    return ToneQuestion(one, tuple(sorted(question.replies, key=partial(key_of, one.text, one.emotion))))
+
+
+def cells_of(sets: Sets, words: Mapping[str, str], rate: Rate) -> dict[int, Cells | Unscored]:
+    """Each instance is offered the distinct replies of its set, of which `words` has those that count, by id."""
+    offered = {at: tuple(sorted({words[one.id] for one in sets[at] if one.id in words})) for at in sets}
+    scores = rate([ToneQuestion(one, offered[at]) for at, members in sets.items() for one in members])
     found: dict[int, Cells | Unscored] = {}
     for at, members in sets.items():
-        rows = []
-        for tone in members:
-            rating = ratings.get(tone.id, ())
-            if isinstance(rating, Unscored):
-                found[at] = rating
-                break
-            of_reply = dict(zip(questions[tone.id].replies, rating, strict=True)) if rating else {}
-            rows.append(tuple(of_reply.get(words[r.id], 0.0) if r.id in words else None for r in members))
-        else:
-            found[at] = tuple(rows)
+        columns = [[scores.get((one.id, words.get(reply.id, ""))) for one in members] for reply in members]
+        failures = [score for column in columns for score in column if isinstance(score, Unscored)]
+        found[at] = failures[0] if failures else tuple(zip(*map(_column, columns), strict=True))
     return found
 
 
-def _shuffled(replies: set[str], instance: Instance) -> tuple[str, ...]:
-    """Ordered by a hash of the texts, so the order is the same whichever reply answered which tone."""
-    return tuple(sorted(replies, key=lambda reply: key_of(instance.text, instance.emotion, reply)))
+def _column(scores: Sequence[float | Unscored | None]) -> list[float | None]:
+    """A reply counts 0 where it is invalid. One that is valid nowhere ties with any other."""
+    lacking = 0.0 if any(score is not None for score in scores) else None
+    return [lacking if score is None or isinstance(score, Unscored) else score for score in scores]
+
+
+def yardstick_of(sets: Sets, rate: Rate) -> dict[int, Cells | Unscored]:
+    """The references' own cells, in the sets that have them all. The judge is not shown them as references."""
+    whole = {at: members for at, members in sets.items() if all(one.reference for one in members)}
+    hidden = {at: tuple(replace(one, reference="") for one in members) for at, members in whole.items()}
+    return cells_of(hidden, {one.id: one.reference for members in whole.values() for one in members}, rate)
 
 
 def tone_set(

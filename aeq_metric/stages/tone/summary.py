@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 from collections.abc import Sequence
-from dataclasses import asdict
+from dataclasses import asdict, replace
 
 from aeq_bench_dataset.instance import Data
 
@@ -16,34 +16,30 @@ from .swap_test import accuracy_by_group, confusion, grids, swap_test
 from .voice_shift import voice_shift
 
 
+def summarise_context(sets: Sequence[ToneSet], data: Data) -> Tone | None:
+    """The swap test with its yardstick, which is all that sets of contexts have."""
+    if (test := swap_test(grids(sets, data))) is None:
+        return None
+    return Tone(
+        **asdict(test),
+        groups_unscored=len({one.group for one in sets if one.cells is None}),
+        yardstick=swap_test(grids(sets, data, references=True)),
+    )
+
+
 def summarise_tone(tones: Sequence[ToneSet], items: Sequence[Item], data: Data) -> Tone | None:
-    scored = grids(tones, data)
-    test = swap_test(scored)
-    if test is None:
+    if (test := summarise_context(tones, data)) is None:
         return None
     top = len(rubric.DISCRIMINATION.levels)
     marks = [(one.group, 1 + one.discrimination.value * (top - 1)) for one in tones if one.discrimination]
     discrimination = estimate(marks, (1, top))
-    return Tone(
-        **asdict(test),
-        groups_unscored=len({one.group for one in tones if one.cells is None}),
+    return replace(
+        test,
         discrimination=discrimination.mean if discrimination else None,
         discrimination_estimate=discrimination,
-        confusion=confusion(scored),
-        yardstick=swap_test(grids(tones, data, references=True)),
+        confusion=confusion(grids(tones, data)),
         recognised=swap_test(grids(tones, data, recognised=True)),
         voice_shift=voice_shift(tones, {item.id: item for item in items}),
-    )
-
-
-def summarise_context(contexts: Sequence[ToneSet], data: Data) -> Tone | None:
-    test = swap_test(grids(contexts, data))
-    if test is None:
-        return None
-    return Tone(
-        **asdict(test),
-        groups_unscored=len({one.group for one in contexts if one.cells is None}),
-        yardstick=swap_test(grids(contexts, data, references=True)),
     )
 
 

@@ -48,17 +48,12 @@ def voice_shift(tones: Sequence[ToneSet], items: Mapping[str, Item]) -> VoiceShi
         scaled = rows[:, moving] / spread[moving]
         for place, emotion in enumerate(emotions):
             sums[emotion] += scaled[dealt[:, place]]
-    explained = (np.square(sums).sum(axis=2) / counts[:, None]).sum(axis=0) / max(
-        1, len(labels) * moving.sum()
-    )
+    squares = (np.square(sums).sum(axis=2) / counts[:, None]).sum(axis=0)
+    explained = squares / max(1, len(labels) * moving.sum())
     p_value = tail(explained[1:], explained[0])
     changes = np.concatenate([_centred(rows) for _, rows in blocks])
-    by_emotion = {
-        names[label]: dict(
-            zip(FEATURES, changes[labels == label].mean(axis=0).round(4).tolist(), strict=True)
-        )
-        for label in np.unique(labels)
-    }
+    means = {names[label]: changes[labels == label].mean(axis=0).round(4) for label in np.unique(labels)}
+    by_emotion = {name: dict(zip(FEATURES, mean.tolist(), strict=True)) for name, mean in means.items()}
     verdict = "shifts" if p_value <= LEVEL else "no evidence"
     return VoiceShift(float(explained[0]), p_value, verdict, len(groups), by_emotion)
 
@@ -66,11 +61,8 @@ def voice_shift(tones: Sequence[ToneSet], items: Mapping[str, Item]) -> VoiceShi
 def _features(delivery: Delivery) -> list[float]:
     hertz = delivery.measures.get("pitch_hz", 0)
     pitch = 12 * math.log2(hertz) if hertz > 0 else math.nan
-    return [
-        *(delivery.voice.get(name, 0) for name in EMOTIONS),
-        pitch,
-        delivery.measures.get("pitch_range", math.nan),
-    ]
+    tones = [delivery.voice.get(name, 0) for name in EMOTIONS]
+    return [*tones, pitch, delivery.measures.get("pitch_range", math.nan)]
 
 
 def _as_logits(rows: NDArray[np.float64]) -> NDArray[np.float64]:
