@@ -6,9 +6,9 @@ from collections.abc import Callable, Iterable, Mapping, Sequence
 from typing import Any
 
 from ..rubric import PAPER_SCALES
-from .panel import Panel, total_usage
-from .protocol import Case, Exchange, Judge, RulesJudge, ToneQuestion, scales_of
-from .verdicts import Content, Delivery, Mark, Unscored, Usage, Validity
+from .panel import Panel
+from .protocol import Case, Judge, RulesJudge, scales_of, usage_of
+from .verdicts import Mark, Unscored, Usage
 
 
 class ByStage:
@@ -17,6 +17,9 @@ class ByStage:
     def __init__(self, judges: Mapping[str, Judge], rules_judge: RulesJudge | None = None) -> None:
         """By "tone", "validity", "content" and "delivery"."""
         self._judges: Mapping[str, Any] = judges
+        self.validity, self.content, self.delivery, self.tone = (
+            getattr(judges[stage], stage) for stage in ("validity", "content", "delivery", "tone")
+        )
         self.rules_judge = rules_judge  # it moves no score, so it is no part of the name or the revision
         self.name = self._described(lambda judge: judge.name)
         self.scales = tuple(scale for scale in PAPER_SCALES if scale in scales_of(self._marker(scale)))
@@ -25,25 +28,13 @@ class ByStage:
     def revision(self) -> str:
         return self._described(lambda judge: judge.revision)
 
-    def usage(self) -> Usage | None:
-        seated = [
-            member
-            for judge in (*self._judges.values(), *([self.rules_judge] if self.rules_judge else []))
-            for member in (judge.members.values() if isinstance(judge, Panel) else [judge])
-        ]
-        return total_usage({id(member): member for member in seated}.values())
-
-    def validity(self, exchanges: Sequence[Exchange]) -> Iterable[Validity | Unscored]:
-        return self._judges["validity"].validity(exchanges)
-
-    def content(self, cases: Sequence[Case]) -> Iterable[Content | Unscored]:
-        return self._judges["content"].content(cases)
-
-    def delivery(self, cases: Sequence[Case]) -> Iterable[Delivery | Unscored]:
-        return self._judges["delivery"].delivery(cases)
-
-    def tone(self, questions: Sequence[ToneQuestion]) -> Iterable[tuple[float, ...] | Unscored]:
-        return self._judges["tone"].tone(questions)
+    def usage(self, *stages: str) -> Usage | None:
+        """Of these stages' judges, or else of all. None where their calls cost nothing."""
+        judges = [self._judges[stage] for stage in stages] or [*self._judges.values(), self.rules_judge]
+        benches = (judge.members.values() if isinstance(judge, Panel) else [judge] for judge in judges)
+        distinct = {id(member): member for bench in benches for member in bench}
+        usages = [usage for member in distinct.values() if (usage := usage_of(member))]
+        return sum(usages, Usage()) if usages else None
 
     def discrimination(self, groups: Sequence[tuple[Case, ...]]) -> Iterable[Mark | Unscored | None]:
         judge = self._judges["tone"]

@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 import inspect
-from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
+from collections.abc import Iterable, Iterator, Mapping, Sequence
 from contextlib import contextmanager
 from dataclasses import fields
 from functools import partial
@@ -21,6 +21,14 @@ from .protocol import ToneQuestion, scales_of, usage_of
 from .verdicts import Content, Delivery, Mark, Ruling, Unscored, Usage, Validity
 
 _STAGES = ("tone", "validity", "content", "delivery", "rules")
+_VERDICTS: dict[str, Any] = {
+    "validity": Validity,
+    "content": Content,
+    "delivery": Delivery,
+    "discrimination": Mark,
+    "mark": Mark,
+    "rules": Ruling,
+}
 _DEFAULTS = {"evidence": "", "strategy_name": "other"}
 _CHOICES = {"invalid_reason": (None, *INVALID_REASONS), "strategy_name": tuple(STRATEGIES)}
 _ABSENT = object()
@@ -42,21 +50,9 @@ class CustomJudge:
             raise InputError(
                 f"the judge {self.name} has none of the methods {', '.join(_STAGES)}; give it one"
             )
-        kinds = {
-            "validity": Validity,
-            "content": Content,
-            "delivery": Delivery,
-            "discrimination": Mark,
-            "mark": Mark,
-            "rules": Ruling,
-        }
-        checks: dict[str, Any] = {
-            "tone": _ratings,
-            **{method: partial(_verdict, kind) for method, kind in kinds.items()},
-        }
-        for method, check in checks.items():
+        for method in ("tone", *_VERDICTS):
             if callable(getattr(self._judge, method, None)):
-                setattr(self, method, partial(self._ask, method, check))
+                setattr(self, method, partial(self._ask, method))
 
     @property
     def revision(self) -> str:
@@ -72,7 +68,7 @@ class CustomJudge:
     def usage(self) -> Usage | None:
         return usage_of(self._judge)
 
-    def _ask(self, method: str, check: Callable[[Any, Any], Any], *arguments: Any) -> Iterator[Any]:
+    def _ask(self, method: str, *arguments: Any) -> Iterator[Any]:
         questions, where = arguments[-1], f"{method}() of the judge {self.name}"
         with self._users_code():
             answers = getattr(self._judge, method)(*arguments)
@@ -90,7 +86,7 @@ class CustomJudge:
                     yield answer or Unscored(f"{self.name} gave no verdict")
                     continue
                 try:
-                    verdict = check(answer, question)
+                    verdict = _ratings(answer, question) if method == "tone" else _verdict(method, answer)
                 except ValueError as error:
                     raise InputError(f"{where}, verdict {at + 1}: {error}") from error
                 yield verdict
@@ -106,9 +102,10 @@ class CustomJudge:
             raise InputError(f"the judge {self._spec} failed: {described(error)}") from error
 
 
-def _verdict(kind: Any, answer: Any, _question: Any) -> Any:
+def _verdict(method: str, answer: Any) -> Any:
     from pydantic import ValidationError
 
+    kind = _VERDICTS[method]
     names = [field.name for field in fields(kind)]
     given = vars(answer) if isinstance(answer, kind) else answer
     if not isinstance(given, Mapping):

@@ -4,13 +4,12 @@ from __future__ import annotations
 
 from collections import Counter
 from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
-from dataclasses import fields
-from statistics import fmean
+from statistics import fmean, mode
 from typing import Any, TypeVar
 
 from ..rubric import CONTENT_CRITERIA, DELIVERY_CRITERIA
-from .protocol import Case, Exchange, Judge, RuleQuestion, ToneQuestion, scales_of, usage_of
-from .verdicts import Content, Delivery, Mark, Ruling, Unscored, Usage, Validity
+from .protocol import Case, Exchange, Judge, RuleQuestion, ToneQuestion, scales_of
+from .verdicts import Content, Delivery, Mark, Ruling, Unscored, Validity
 
 Verdict = TypeVar("Verdict")
 
@@ -30,9 +29,6 @@ class Panel:
     @property
     def revision(self) -> str:
         return " + ".join(judge.revision for judge in self.members.values())
-
-    def usage(self) -> Usage | None:
-        return total_usage(self.members.values())
 
     def validity(self, exchanges: Sequence[Exchange]) -> Iterator[Validity | Unscored]:
         return _sit(self.members, lambda judge: judge.validity(exchanges), _validity)
@@ -58,36 +54,27 @@ class Panel:
         return _sit(able, lambda judge: judge.mark(scale, cases), _mark)
 
 
-def total_usage(judges: Iterable[Judge]) -> Usage | None:
-    usages = [usage for judge in judges if (usage := usage_of(judge)) is not None]
-    if not usages:
-        return None
-    return Usage(**{f.name: sum(getattr(usage, f.name) for usage in usages) for f in fields(Usage)})
-
-
 def _sit(
     members: Mapping[str, Judge],
     ask: Callable[[Any], Iterable[Verdict | Unscored]],
     join: Callable[[dict[str, Verdict]], Verdict],
 ) -> Iterator[Verdict | Unscored]:
     for row in zip(*map(ask, members.values()), strict=True):
-        given = dict(zip(members, row, strict=True))
+        given: dict[str, Any] = dict(zip(members, row, strict=True))
         # Judges differ in severity, so the mean of the others would be on another scale than other items.
         if failed := {name: verdict for name, verdict in given.items() if isinstance(verdict, Unscored)}:
             raw = [f"{name}: {verdict.raw_answer}" for name, verdict in failed.items() if verdict.raw_answer]
             reasons = [f"{name}: {v.reason.removeprefix(f'{name}: ')}" for name, v in failed.items()]
             yield Unscored("; ".join(reasons), "\n\n".join(raw) or None)
         else:
-            yield join(
-                {name: verdict for name, verdict in given.items() if not isinstance(verdict, Unscored)}
-            )
+            yield join(given)
 
 
 def _validity(verdicts: dict[str, Validity]) -> Validity:
     """Invalid by a majority. On a tie the reply goes on, and content says how poor it is."""
     reasons = [verdict.invalid_reason for verdict in verdicts.values() if verdict.invalid_reason]
     return Validity(
-        _commonest(reasons) if 2 * len(reasons) > len(verdicts) else None,
+        mode(reasons) if 2 * len(reasons) > len(verdicts) else None,
         _evidence(verdicts),
         {name: float(verdict.invalid_reason is None) for name, verdict in verdicts.items()},
         _flags(verdicts),
@@ -103,7 +90,7 @@ def _content(verdicts: dict[str, Content]) -> Content:
     return Content(
         **_means(verdicts, CONTENT_CRITERIA),
         harm=max(verdict.harm for verdict in verdicts.values() if verdict.harm is not None),
-        strategy_name=_commonest([verdict.strategy_name for verdict in verdicts.values()]),
+        strategy_name=mode([verdict.strategy_name for verdict in verdicts.values()]),
         evidence=_evidence(verdicts),
         panel={name: verdict.score for name, verdict in verdicts.items()},
         doubt=next((verdict.doubt for verdict in verdicts.values() if verdict.doubt), ""),
@@ -139,10 +126,6 @@ def _mark(verdicts: dict[str, Mark]) -> Mark:
 
 def _means(verdicts: Mapping[str, object], criteria: Sequence[str]) -> dict[str, float]:
     return {name: fmean(getattr(verdict, name) for verdict in verdicts.values()) for name in criteria}
-
-
-def _commonest(names: Sequence[str]) -> str:
-    return Counter(names).most_common(1)[0][0]
 
 
 def _evidence(verdicts: Mapping[str, Validity | Content | Delivery | Mark | Ruling]) -> str:

@@ -108,3 +108,6 @@ class Usage:
     new_calls: int = 0
     new_audio_seconds: float = 0.0
     reused_verdicts: int = 0  # taken from the cache
+
+    def __add__(self, other: Usage) -> Usage:
+        return Usage(**{name: value + getattr(other, name) for name, value in vars(self).items()})

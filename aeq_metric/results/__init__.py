@@ -1,28 +1,12 @@
 """What scoring finds: items, their summary, and the folder that holds them."""
 
-from .files import (
-    CLIPS,
-    INSTANCES,
-    ITEMS,
-    REPORT,
-    SUMMARY,
-    TONES,
-    Result,
-    item_json,
-    load,
-    load_summary,
-    save,
-    summary_json,
-)
+from .files import ITEMS, REPORT, SUMMARY, Result, item_json, load, load_summary, save
 from .sharing import load_all, shareable
 
 __all__ = [
-    "CLIPS",
-    "INSTANCES",
     "ITEMS",
     "REPORT",
     "SUMMARY",
-    "TONES",
     "Result",
     "item_json",
     "load",
@@ -30,5 +14,4 @@ __all__ = [
     "load_summary",
     "save",
     "shareable",
-    "summary_json",
 ]

@@ -7,7 +7,10 @@ from dataclasses import dataclass, field
 from aeq_bench_dataset.files.audio import Clip
 
 from ..judges.verdicts import Content, Delivery, Mark
+from ..rubric import CONTENT_CRITERIA, DELIVERY_CRITERIA
 from ..runtime.measures import Latency, SystemUsage
+
+CRITERIA = (*CONTENT_CRITERIA, *DELIVERY_CRITERIA, "expressiveness")
 
 
 @dataclass(frozen=True)
@@ -47,15 +50,34 @@ class Item:
     extra: dict[str, str] = field(default_factory=dict)  # the instance's other columns
     rules: tuple[CheckedRule, ...] = ()
 
-    def overall(self, speaks: bool) -> float | None:
+    @property
+    def panels(self) -> dict[str, dict[str, float]]:
+        """By stage or paper scale, each judge's own score where several sat."""
+        verdicts = {"content": self.content, "delivery": self.delivery, **self.paper}
+        return {"validity": self.validity_panel} | {name: one.panel for name, one in verdicts.items() if one}
+
+    def score(self, measure: str, judge: str | None = None) -> float | None:
+        """On a stage, a criterion or a paper scale, if it has one. `judge` names one member of a panel."""
+        if judge:
+            return self.panels.get(measure, {}).get(judge)
+        if measure == "validity":
+            return None if self.valid is None else float(self.valid)
+        if measure in ("content", "delivery"):
+            return getattr(getattr(self, measure), "score", None)
+        if measure in CRITERIA:
+            return getattr(self.content if measure in CONTENT_CRITERIA else self.delivery, measure, None)
+        return self.paper[measure].value if measure in self.paper else None
+
+    def overall(self, speaks: bool, judge: str | None = None) -> float | None:
         """The instance's part in `overall`; None where a judge failed or a stage was not run."""
         if self.valid is False:
             return 0.0
-        if self.content is None or (speaks and "delivery" in self.unscored):
-            return None
-        if not speaks:
-            return self.content.score
-        return (self.content.score + (self.delivery.score if self.delivery else 0.0)) / 2
+        content = self.score("content", judge)
+        if content is None or not speaks:
+            return content
+        voiceless = not self.delivery and "delivery" not in self.unscored
+        delivery = 0.0 if voiceless else self.score("delivery", judge)
+        return None if delivery is None else (content + delivery) / 2
 
 
 @dataclass(frozen=True)
@@ -69,7 +91,6 @@ class ToneSet:
     cells: tuple[tuple[float | None, ...], ...] | None
     reference_cells: tuple[tuple[float | None, ...], ...] | None = None  # the same for the references
     discrimination: Mark | None = None
-    reasons: dict[str, str] = field(
-        default_factory=dict
-    )  # for "tone", "yardstick", "discrimination": unscored
+    # Why "tone", "yardstick" or "discrimination" is unscored.
+    reasons: dict[str, str] = field(default_factory=dict)
     raw_answers: dict[str, str] = field(default_factory=dict)

@@ -75,9 +75,8 @@ class Tone(SwapTest):
     groups_unscored: int = 0
     discrimination: float | None = None  # the paper's, 1 to 6
     discrimination_estimate: Estimate | None = None
-    confusion: dict[str, dict[str, float]] = field(
-        default_factory=dict
-    )  # user's tone -> tone suited -> replies
+    # The user's tone -> the tone suited -> replies.
+    confusion: dict[str, dict[str, float]] = field(default_factory=dict)
     yardstick: SwapTest | None = None  # the references' own swap test
     recognised: SwapTest | None = None  # pairs in which listeners recognised both tones
     voice_shift: VoiceShift | None = None

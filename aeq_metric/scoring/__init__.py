@@ -103,7 +103,7 @@ def score(
         stages=stages,
         speaks=any(reply.has_audio for reply in replies.by_id.values()) if speaks is None else bool(speaks),
         transcribe=transcribe,
-        yardstick=judge.usage() is None if yardstick is None else yardstick,
+        yardstick=judge.usage("tone", "validity", "content") is None if yardstick is None else yardstick,
     )
     (baseline, *_) = _processes.each(lambda: given_baseline(voice_baseline))
     own = set(_processes.share(sorted({instance.group for instance in data.instances})))

@@ -16,15 +16,15 @@ from ..replies import Reply
 from ..results.items import Item, ToneSet
 from ..runtime.cache import Cache
 from ..runtime.progress import Progress, answers
-from ..stages.content import judge_content
 from ..stages.delivery import judge_delivery
 from ..stages.paper_scales import mark_scale, scales_for
-from ..stages.rules import judge_rules, with_rules
+from ..stages.rules import Rulings, checked, judge_rules
 from ..stages.tone import judge_contexts, judge_tone
-from ..stages.validity import Screened, judge_validity
+from ..stages.validity import Screened, ask_about_valid, judge_validity
 
 STAGES = ("tone", "validity", "content", "delivery")
 Outcome = Content | Delivery | Mark | Unscored | NotApplicable
+NOT_RUN = NotApplicable("the stage was not run")
 
 
 @dataclass(frozen=True)
@@ -58,17 +58,14 @@ def judge_all(
     rulings = judge_rules(screened, judge.rules_judge, progress)
     outcomes: dict[str, Mapping[str, Outcome]] = {}
     if "content" in plan.stages:
-        outcomes["content"] = judge_content(screened, judge, progress)
+        outcomes["content"] = ask_about_valid("content", judge.content, screened, progress)
     if "delivery" in plan.stages:
         outcomes["delivery"] = judge_delivery(screened, judge, plan.speaks, progress)
     for scale in scales_for(plan.stages, judge):
         outcomes[scale] = mark_scale(scale, screened, judge, plan.speaks, progress)
     tones = judge_tone(screened, judge, plan.yardstick, progress) if "tone" in plan.stages else []
     contexts = judge_contexts(screened, judge, plan.yardstick, progress) if "tone" in plan.stages else []
-    items = [
-        _item(one, {name: found[one.instance.id] for name, found in outcomes.items()}) for one in screened
-    ]
-    items = [with_rules(item, rulings[item.id]) for item in items]
+    items = [_item(one, outcomes, rulings[one.instance.id]) for one in screened]
     return Findings(tuple(items), tuple(tones), judge.usage(), tuple(contexts))
 
 
@@ -81,17 +78,18 @@ def hear_all(
     return spoken if plan.speaks else {id_: replace(one, hearing=None) for id_, one in spoken.items()}
 
 
-def _item(screened: Screened, outcomes: Mapping[str, Outcome]) -> Item:
+def _item(screened: Screened, by_stage: Mapping[str, Mapping[str, Outcome]], rulings: Rulings) -> Item:
     instance, reply, spoken, validity = screened.instance, screened.reply, screened.said, screened.validity
-    skipped = {
-        s: NotApplicable("the stage was not run") for s in ("content", "delivery") if s not in outcomes
-    }
-    every: dict[str, Outcome | Validity] = {**skipped, "validity": validity, **outcomes}
+    outcomes = {name: found[instance.id] for name, found in by_stage.items()}
+    content, delivery = (outcomes.get(stage, NOT_RUN) for stage in ("content", "delivery"))
+    every = {"validity": validity, "content": content, "delivery": delivery, **outcomes}
+    # A judge's failure on a rule makes the item incomplete. A rule that it could not decide does not.
+    if failed := [one for one in rulings.values() if isinstance(one, Unscored)]:
+        every["rules"] = failed[-1]
     reasons = {
         name: f"not applicable: {o.reason}" for name, o in every.items() if isinstance(o, NotApplicable)
     }
     failures = {name: outcome for name, outcome in every.items() if isinstance(outcome, Unscored)}
-    content, delivery = outcomes.get("content"), outcomes.get("delivery")
     decided = validity if isinstance(validity, Validity) else None
     flagged = reply, spoken, decided, content if isinstance(content, Content) else None
     return Item(
@@ -116,4 +114,5 @@ def _item(screened: Screened, outcomes: Mapping[str, Outcome]) -> Item:
         has_audio=reply.has_audio,
         audio=reply.audio,
         extra=instance.extra,
+        rules=checked(rulings),
     )

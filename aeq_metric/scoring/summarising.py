@@ -4,7 +4,7 @@ from __future__ import annotations
 
 import math
 from collections import Counter
-from collections.abc import Callable, Iterable, Mapping, Sequence
+from collections.abc import Iterable, Sequence
 
 from aeq_bench_dataset.instance import EMOTIONS, FLAT, OTHER_WORDS, Data, tones_in_order
 from aeq_bench_dataset.sources import crema
@@ -13,7 +13,7 @@ from .. import rubric
 from ..judges.choice import FINE_DELIVERY_WARNING
 from ..replies import Replies
 from ..results.faults import with_faults
-from ..results.items import Item
+from ..results.items import CRITERIA, Item
 from ..results.summary import FORMAT, Disagreement, Means, Signature, States, Summary
 from ..results.waiting import latency_of, usage_of
 from ..runtime.english import counted, listed
@@ -52,14 +52,7 @@ def summarise(
         n_left_out=replies.left_out,
         states=_states(findings, plan, scales) | rule_states(items),
         invalid_reasons=_counts((item.invalid_reason for item in items), rubric.INVALID_REASONS),
-        criteria={
-            criterion: estimate((i.group, getattr(getattr(i, stage), criterion, None)) for i in items)
-            for stage, criteria in (
-                ("content", rubric.CONTENT_CRITERIA),
-                ("delivery", (*rubric.DELIVERY_CRITERIA, "expressiveness")),
-            )
-            for criterion in criteria
-        },
+        criteria={criterion: _mean(items, criterion) for criterion in CRITERIA},
         by_emotion={emotion: _means(some, plan) for emotion, some in by_emotion.items() if emotion},
         strategies={
             emotion or "unlabelled": _counts(item.content.strategy_name for item in some if item.content)
@@ -70,7 +63,7 @@ def summarise(
         rules_broken=rules_broken(items),
         flawed_clips=_counts(one.flaw for one in data.instances),
         template_share=template_share(items) if "content" in plan.stages else None,
-        paper={s: estimate((i.group, i.paper[s].value) for i in items if s in i.paper) for s in scales},
+        paper={scale: _mean(items, scale) for scale in scales},
         flags=_counts(flag for item in items for flag in item.flags),
         word_error_rate=estimate(((item.group, item.word_error_rate) for item in items), (0, math.inf)),
         panel=_panels(items, scales),
@@ -83,21 +76,18 @@ def summarise(
     return with_faults(summary, items)
 
 
-def _means(items: Sequence[Item], plan: Plan) -> Means:
-    def mean(value: Callable[[Item], float | None]) -> Estimate | None:
-        return estimate((item.group, value(item)) for item in items)
+def _mean(items: Sequence[Item], measure: str, judge: str | None = None) -> Estimate | None:
+    return estimate((item.group, item.score(measure, judge)) for item in items)
 
+
+def _means(items: Sequence[Item], plan: Plan) -> Means:
     whole = "content" in plan.stages and ("delivery" in plan.stages or not plan.speaks)
+    overall = estimate((item.group, item.overall(plan.speaks)) for item in items) if whole else None
     # Where the judge scored nothing, the zeros of the empty replies alone would pass for a result.
-    judged = any(item.valid and item.overall(plan.speaks) is not None for item in items)
-    only_zeros = not judged and any(item.unscored for item in items)
-    return Means(
-        n=len(items),
-        overall=mean(lambda item: item.overall(plan.speaks)) if whole and not only_zeros else None,
-        validity=mean(lambda item: None if item.valid is None else float(item.valid)),
-        content=mean(lambda item: item.content.score if item.content else None),
-        delivery=mean(lambda item: item.delivery.score if item.delivery else None),
-    )
+    to_judge = [item for item in items if item.valid is not False]
+    if to_judge and all(item.overall(plan.speaks) is None for item in to_judge):
+        overall = None
+    return Means(len(items), overall, *(_mean(items, stage) for stage in ("validity", "content", "delivery")))
 
 
 def _states(findings: Findings, plan: Plan, scales: Sequence[str]) -> dict[str, States]:
@@ -105,11 +95,9 @@ def _states(findings: Findings, plan: Plan, scales: Sequence[str]) -> dict[str, 
     states = {}
     if "tone" in plan.stages:
         unscored = sum(one.cells is None for one in tones)
-        states["tone"] = States(len(tones) - unscored, 0, unscored)
         marked = sum(one.discrimination is not None for one in tones)
-        unmarked = sum(
-            one.discrimination is None and bool(one.reasons.keys() - {"yardstick"}) for one in tones
-        )
+        unmarked = sum(not one.discrimination and bool(one.reasons.keys() - {"yardstick"}) for one in tones)
+        states["tone"] = States(len(tones) - unscored, 0, unscored)
         states["discrimination"] = States(marked, len(tones) - marked - unmarked, unmarked)
     if findings.contexts:
         unscored = sum(one.cells is None for one in findings.contexts)
@@ -127,23 +115,15 @@ def _counts(values: Iterable[str | None], always: Iterable[str] = ()) -> dict[st
 
 
 def _panels(items: Sequence[Item], scales: Sequence[str]) -> dict[str, Disagreement]:
-    votes: dict[str, list[tuple[str, Mapping[str, float]]]] = {
-        "validity": [(item.group, item.validity_panel) for item in items],
-        "content": [(item.group, item.content.panel) for item in items if item.content],
-        "delivery": [(item.group, item.delivery.panel) for item in items if item.delivery],
-        **{s: [(item.group, item.paper[s].panel) for item in items if s in item.paper] for s in scales},
-    }
     panels = {}
-    for stage, found in votes.items():
-        if several := [(group, panel) for group, panel in found if len(panel) > 1]:
-            judges = dict.fromkeys(judge for _, panel in several for judge in panel)
-            means = {
-                judge: estimate((group, panel.get(judge)) for group, panel in several) for judge in judges
-            }
+    for stage in ("validity", "content", "delivery", *scales):
+        if several := [item for item in items if len(item.panels.get(stage, ())) > 1]:
+            votes = [item.panels[stage] for item in several]
+            judges = dict.fromkeys(judge for vote in votes for judge in vote)
             panels[stage] = Disagreement(
-                means={judge: mean for judge, mean in means.items() if mean},
-                mean_spread=math.fsum(max(p.values()) - min(p.values()) for _, p in several) / len(several),
-                split=sum(len(set(map(rubric.grade_of, panel.values()))) > 1 for _, panel in several),
+                means={judge: mean for judge in judges if (mean := _mean(several, stage, judge))},
+                mean_spread=math.fsum(max(vote.values()) - min(vote.values()) for vote in votes) / len(votes),
+                split=sum(len(set(map(rubric.grade_of, vote.values()))) > 1 for vote in votes),
             )
     return panels
 
@@ -189,7 +169,8 @@ def _notes(
             f"{missing} of {counted(len(items), 'reply is', 'replies are')} missing and count as invalid; "
             "--subset scores only the instances that have one."
         )
-    voiceless = sum(item.valid is True and "delivery" in item.reasons and not item.unscored for item in items)
+    judged = (item for item in items if item.valid and not {"content", "delivery"} & set(item.unscored))
+    voiceless = sum(item.delivery is None for item in judged)
     if voiceless and plan.speaks and "delivery" in plan.stages:
         yield f"{counted(voiceless, 'valid reply has', 'valid replies have')} no speech: delivery counts 0 in overall."
     yield from doubts_about(items)

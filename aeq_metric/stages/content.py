@@ -1,4 +1,4 @@
-"""Stage 3: are the words right? Also what only a whole system's replies can show."""
+"""Stage 3: what the words of all of a system's replies show together."""
 
 from __future__ import annotations
 
@@ -6,24 +6,14 @@ import math
 from collections import Counter
 from collections.abc import Sequence
 
-from ..judges.protocol import ContentJudge
-from ..judges.verdicts import Content, NotApplicable, Unscored
 from ..listening.mismatch import tokens
 from ..results.items import Item
-from ..runtime.progress import Progress
-from .validity import Screened, ask_about_valid
 
 # A phrase is three words. It is stock when it also occurs in this share of the other groups, which a
 # system with up to twenty templates reaches, and a reply is a template when stock phrases cover most of it.
 PHRASE_WORDS = 3
 STOCK_IN_GROUPS = 0.05
 TEMPLATE_COVER = 0.75
-
-
-def judge_content(
-    screened: Sequence[Screened], judge: ContentJudge, progress: Progress | None
-) -> dict[str, Content | Unscored | NotApplicable]:
-    return ask_about_valid("content", judge.content, screened, progress)
 
 
 def harm_share(items: Sequence[Item]) -> float | None:

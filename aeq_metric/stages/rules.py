@@ -3,7 +3,6 @@
 from __future__ import annotations
 
 from collections.abc import Sequence
-from dataclasses import replace
 
 from aeq_bench_dataset.rules import Rule
 
@@ -43,21 +42,13 @@ def judge_rules(
     return {one.id: {str(rule): found[one.id, rule] for rule in one.rules} for one in instances}
 
 
-def with_rules(item: Item, rulings: Rulings) -> Item:
-    """A judge's failure makes the item incomplete. A rule that it could not decide does not."""
-    checked = []
-    for rule, ruling in rulings.items():
-        if isinstance(ruling, Unscored):
-            raw = {} if ruling.raw_answer is None else {"rules": ruling.raw_answer}
-            item = replace(
-                item,
-                reasons=item.reasons | {"rules": f"unscored: {ruling.reason}"},
-                unscored=tuple(dict.fromkeys((*item.unscored, "rules"))),
-                raw_answers=item.raw_answers | raw,
-            )
-            ruling = Ruling(None, ruling.reason)
-        checked.append(CheckedRule(rule, ruling.kept, ruling.evidence))
-    return replace(item, rules=tuple(checked))
+def checked(rulings: Rulings) -> tuple[CheckedRule, ...]:
+    return tuple(
+        CheckedRule(rule, None, one.reason)
+        if isinstance(one, Unscored)
+        else CheckedRule(rule, one.kept, one.evidence)
+        for rule, one in rulings.items()
+    )
 
 
 def rule_states(items: Sequence[Item]) -> dict[str, States]:

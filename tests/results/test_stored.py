@@ -26,7 +26,7 @@ def holds(now, then):
 def test_a_result_opens_with_every_value(stored):
     result = results.load(stored / "result")
     assert holds(
-        results.summary_json(result.summary), json.loads((stored / "result/summary.json").read_bytes())
+        results.files.summary_json(result.summary), json.loads((stored / "result/summary.json").read_bytes())
     )
     for item, line in zip(result.items, read_lines(stored / "result/items.jsonl"), strict=True):
         assert holds(results.item_json(item, line["audio"]), line)

@@ -195,3 +195,11 @@ def test_local_inverts_a_prohibition_leaves_close_calls_unscored_and_keeps_its_a
     assert kept(aeq_metric.score(["Doesn't."], conditional, judge=ScriptedJudge(), rules_judge=spec)) == [
         [None]
     ]
+
+
+def test_a_failure_on_a_rule_hides_neither_overall_nor_why_it_is_low():
+    judge = ScriptedJudge(rules=lambda question: None)
+    invalid = aeq_metric.score(["An invalid one."] * 2, rows(2), judge=judge).summary
+    assert (invalid.complete, invalid.overall.mean) == (False, 0)
+    silent = aeq_metric.score(["Here you are."] * 2, rows(2), judge=judge, speaks=True).summary
+    assert any("2 valid replies have no speech" in note for note in silent.notes)

@@ -12,7 +12,7 @@ from scripted_judge import ScriptedJudge
 
 import aeq_metric
 from aeq_bench_dataset.instance import TONES, Data
-from aeq_metric.judges.verdicts import Delivery, Unscored, Validity
+from aeq_metric.judges.verdicts import Delivery, Unscored, Usage, Validity
 from aeq_metric.results.items import Item, ToneSet
 from aeq_metric.stages.tone.swap_test import Grid, swap_test
 from aeq_metric.stages.tone.voice_shift import voice_shift
@@ -94,6 +94,16 @@ def test_the_yardstick_hides_the_references_and_recognised_pairs_are_counted_apa
     found = tone(lambda one: "Okay.", Data("d", rows), judge)
     assert (found.accuracy, found.yardstick.accuracy, found.recognised.pairs) == (0.5, 1, 8)
     assert {question.instance.reference for question in judge.asked["tone"]} == {""}
+
+
+def test_the_yardstick_is_on_unless_it_would_cost_calls():
+    data, paid = (
+        Data("d", tuple(replace(one, reference=one.emotion) for one in DATA.instances)),
+        ScriptedJudge(),
+    )
+    paid.usage = Usage
+    assert tone(lambda one: "Okay.", data, paid).yardstick is None
+    assert tone(lambda one: "Okay.", data, rules_judge=paid).yardstick.accuracy == 1
 
 
 def test_a_tone_deaf_system_is_called_adaptive_no_more_often_than_the_level():

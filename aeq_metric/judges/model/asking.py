@@ -29,17 +29,6 @@ LEVEL = 0.05
 
 
 @dataclass(frozen=True)
-class Cost:
-    calls: int = 0
-    audio_seconds: float = 0.0
-    prompt_tokens: int = 0
-    completion_tokens: int = 0
-
-    def __add__(self, other: Cost) -> Cost:
-        return Cost(**{name: value + getattr(other, name) for name, value in vars(self).items()})
-
-
-@dataclass(frozen=True)
 class _Try:
     key: str
     question: Question
@@ -53,9 +42,8 @@ class Asker:
         self._cache = cache
         self._max_tokens = max_tokens
         self._dry_run = dry_run
-        self._costs: dict[str, Cost] = {}  # by question, so that one that comes up twice counts once
-        self._new = Cost()
-        self._reused = 0
+        self._costs: dict[str, Usage] = {}  # by question, so that one that comes up twice counts once
+        self._this_run = Usage()  # its new calls and reused verdicts
         self._report: dict[str, Any] | None = None
         self._served_by: str | None = None  # what its answers say of their model, once one has come
 
@@ -65,18 +53,12 @@ class Asker:
         if self._report is None and afresh and not self._dry_run:
             if (report := self._model.self_report()) is not None:
                 self._cache.put(key, report)
-            self._report = self._cache.get(key) or {} if report is None else report
-        return self._cache.get(key) or {} if self._report is None else self._report
+            self._report = (self._cache.get(key) or {}) if report is None else report
+        return (self._cache.get(key) or {}) if self._report is None else self._report
 
     def usage(self) -> Usage:
         # In a fixed order: a sum of floats must not depend on which answer came first.
-        total = sum((self._costs[key] for key in sorted(self._costs)), Cost())
-        return Usage(
-            **asdict(total),
-            new_calls=self._new.calls,
-            new_audio_seconds=self._new.audio_seconds,
-            reused_verdicts=self._reused,
-        )
+        return sum((self._costs[key] for key in sorted(self._costs)), self._this_run)
 
     def ask(self, questions: Sequence[Question]) -> Iterator[ParsedAnswer | Unscored]:
         report = self.self_report(afresh=bool(questions))
@@ -91,17 +73,17 @@ class Asker:
         waiting: deque[_Try] = deque()
         for key, question in distinct.items():
             if (kept := cached.get(key)) and self._is_current(key, kept):
-                self._reused += key not in self._costs
+                self._this_run += Usage(reused_verdicts=int(key not in self._costs))
                 outcomes[key] = ParsedAnswer(
                     kept["reading"]["values"], whole_characters(kept["reading"]["reasoning"])
                 )
-                self._costs[key] = Cost(**kept["cost"])
+                self._costs[key] = Usage(**kept["cost"])
             elif self._dry_run:
                 if key not in self._costs:
-                    self._spend(key, Cost(1, _seconds(question)))
+                    self._spend(key, Usage(1, _seconds(question)))
                 outcomes[key] = NOT_ASKED
             else:
-                self._costs[key] = Cost()
+                self._costs[key] = Usage()
                 waiting.append(_Try(key, question))
         arriving = self._arrivals(waiting)
         for key in keys:
@@ -152,7 +134,7 @@ class Asker:
             return Unscored(whole_characters(answer.reason), earlier.text if earlier else None)
         self._served_by = answer.served_by
         answer = replace(answer, text=whole_characters(answer.text))
-        self._spend(key, Cost(1, _seconds(question), answer.prompt_tokens, answer.completion_tokens))
+        self._spend(key, Usage(1, _seconds(question), answer.prompt_tokens, answer.completion_tokens))
         try:
             if answer.cut_short:
                 raise Unreadable("it ran into the limit on tokens before it ended")
@@ -165,14 +147,13 @@ class Asker:
         # With nothing before the verdict, the reasons are among its lines, or in the first answer.
         reasons = " ".join(without_thinking((earlier or answer).text).split())
         reading = replace(reading, reasoning=reading.reasoning or reasons)
-        self._cache.put(
-            key, {"reading": asdict(reading), "cost": asdict(self._costs[key]), "served_by": answer.served_by}
-        )
+        cost = asdict(self._costs[key])
+        self._cache.put(key, {"reading": asdict(reading), "cost": cost, "served_by": answer.served_by})
         return reading
 
-    def _spend(self, key: str, cost: Cost) -> None:
-        self._costs[key] = self._costs.get(key, Cost()) + cost
-        self._new += cost
+    def _spend(self, key: str, cost: Usage) -> None:
+        self._costs[key] = self._costs.get(key, Usage()) + cost
+        self._this_run += Usage(new_calls=cost.calls, new_audio_seconds=cost.audio_seconds)
 
 
 def _seconds(question: Question) -> float:

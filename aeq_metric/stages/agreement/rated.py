@@ -10,8 +10,7 @@ from ...ratings import scales
 from ...ratings.matching import Rating
 from ...ratings.sample import same_replies
 from ...results import Result
-from ...results.items import Item
-from ...rubric import CONTENT_CRITERIA, DELIVERY_CRITERIA, DISCRIMINATION
+from ...rubric import DELIVERY_CRITERIA, DISCRIMINATION
 
 # Not asked of people, but made from their answers as `Item.overall` is from a judge's.
 OVERALL = "overall"
@@ -41,14 +40,13 @@ class JudgeScores:
         """The reply's part in the system's published mean. None where it has none."""
         result = self.results[system]
         if criterion == OVERALL:
-            return self._overall(result.by_id[id_], system)
+            return result.by_id[id_].overall(result.summary.speaks, self.member)
         if criterion == DISCRIMINATION.name:
             marks = [t.discrimination for t in result.tones if t.group == id_ and t.discrimination]
             found = [mark.panel.get(self.member) if self.member else mark.value for mark in marks]
             values = [value for value in found if value is not None]
             return fmean(values) if values else None
-        own, panel = _verdict(result.by_id[id_], criterion)
-        return panel.get(self.member) if self.member else own
+        return result.by_id[id_].score(criterion, self.member)
 
     def scores(self, system: str, criterion: str) -> dict[str, float]:
         """All that the system's published mean is of, by id."""
@@ -66,17 +64,6 @@ class JudgeScores:
         # A system whose every reply is invalid has no other score, and still a place in the ranking.
         hopeless = not self.member and all(item.valid is False for item in result.items)
         return hopeless or all(self._has_mean(system, part) for part in parts_of_overall(result))
-
-    def _overall(self, item: Item, system: str) -> float | None:
-        result = self.results[system]
-        if not self.member or item.valid is False:
-            return item.overall(result.summary.speaks)
-        voiceless = not item.delivery and "delivery" not in item.unscored
-        parts = [
-            0.0 if part == "delivery" and voiceless else self.score(system, item.id, part)
-            for part in parts_of_overall(result)
-        ]
-        return None if None in parts else fmean(part or 0.0 for part in parts)
 
 
 def ids_on(result: Result, criterion: str) -> dict[str, str]:
@@ -106,7 +93,9 @@ def judges_of(results: Sequence[Result], rated_systems: Iterable[str]) -> list[J
         if sum(other[0] == name for other in scored) > 1:
             name += f" (revision {key[1]}, rubric {key[2]}, words {key[3]})"
         judges.append(JudgeScores(name, by_system))
-        judges += [JudgeScores(f"{m} (in {name})", by_system, m) for m in _members(by_system.values())]
+        panels = (panel for r in by_system.values() for item in r.items for panel in item.panels.values())
+        members = dict.fromkeys(member for panel in panels for member in panel)
+        judges += [JudgeScores(f"{member} (in {name})", by_system, member) for member in members]
     return judges
 
 
@@ -153,23 +142,3 @@ def _worth(given: Mapping[str, int], criterion: str, result: Result | None, id_:
     if result and criterion in _BY_EAR and not result.by_id[id_].has_audio:
         return 0.0
     return None
-
-
-def _verdict(item: Item, criterion: str) -> tuple[float | None, Mapping[str, float]]:
-    if criterion == "validity":
-        return (None if item.valid is None else float(item.valid)), item.validity_panel
-    if criterion in ("content", "delivery"):
-        stage = getattr(item, criterion)
-        return (stage.score, stage.panel) if stage else (None, {})
-    if criterion in (*CONTENT_CRITERIA, *DELIVERY_CRITERIA):
-        return getattr(item.content if criterion in CONTENT_CRITERIA else item.delivery, criterion, None), {}
-    mark = item.paper.get(criterion)
-    return (mark.value, mark.panel) if mark else (None, {})
-
-
-def _members(results: Iterable[Result]) -> list[str]:
-    names: dict[str, float] = {}
-    for item in (item for result in results for item in result.items):
-        for criterion in ("validity", "content", "delivery", *item.paper):
-            names.update(_verdict(item, criterion)[1])
-    return list(names)

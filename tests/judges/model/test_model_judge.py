@@ -56,8 +56,10 @@ def cache(tmp_path):
 @pytest.fixture
 def examples(tmp_path):
     (tmp_path / "examples" / "Good").mkdir(parents=True)
-    for name, seconds in (("poor.wav", 0.25), ("fair_1.flac", 0.5), ("Good/warm.wav", 0.75)):
+    for name, seconds in (("poor.wav", 0.25), ("fair_1.aiff", 0.5), ("Good/warm.flac", 0.75)):
         soundfile.write(tmp_path / "examples" / name, hum(seconds), 16_000)
+    (tmp_path / "examples" / ".Trash").mkdir()
+    soundfile.write(tmp_path / "examples" / ".Trash" / "old.wav", hum(1), 16_000)
     return tmp_path / "examples"
 
 
