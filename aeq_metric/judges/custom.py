@@ -31,7 +31,7 @@ _VERDICTS: dict[str, Any] = {
 }
 _DEFAULTS = {"evidence": "", "strategy_name": "other"}
 _CHOICES = {"invalid_reason": (None, *INVALID_REASONS), "strategy_name": tuple(STRATEGIES)}
-_ABSENT = object()
+_ABSENT: Any = object()
 
 
 class CustomJudge:

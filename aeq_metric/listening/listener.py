@@ -6,6 +6,8 @@ from collections.abc import Callable, Iterator, Sequence
 from concurrent.futures import ThreadPoolExecutor
 from dataclasses import asdict, replace
 from functools import cache as once
+from functools import partial
+from itertools import repeat
 from typing import Any
 
 from aeq_bench_dataset.files.audio import Clip
@@ -26,20 +28,19 @@ def listen(
     texts: Sequence[str] = (),
 ) -> Iterator[Hearing]:
     """A hearing for each clip, with its transcript where `transcribe` asks for one or it may not say its text."""
-    jobs = zip(clips, transcribe, texts or [""] * len(clips), strict=True)
     pool = ThreadPoolExecutor(workers(), thread_name_prefix="aeq-listen")
     try:
-        yield from pool.map(lambda job: _listen_to(*job, cache, voice), jobs)
+        yield from pool.map(partial(_listen_to, cache, voice), clips, transcribe, texts or repeat(""))
     finally:
         pool.shutdown(cancel_futures=True)
 
 
 def transcribe(clip: Clip, voice: VoiceModel) -> str:
     """The clip's words; the empty string where it holds no speech."""
-    return _listen_to(clip, True, "", Cache(None), voice).transcript or ""
+    return _listen_to(Cache(None), voice, clip, True, "").transcript or ""
 
 
-def _listen_to(clip: Clip, transcribe: bool, text: str, cache: Cache, voice: VoiceModel) -> Hearing:
+def _listen_to(cache: Cache, voice: VoiceModel, clip: Clip, transcribe: bool, text: str) -> Hearing:
     samples = once(clip.samples)
 
     def kept(compute: Callable[[], Any], what: str, *depends_on: str) -> Any:
