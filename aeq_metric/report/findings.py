@@ -75,13 +75,15 @@ def _gap(best: str, gaps: dict[str, Difference], alike: bool) -> Finding:
     higher = [name for name, gap in gaps.items() if gap.leader == name]
     unsure = [name for name, gap in gaps.items() if gap.unsure and name not in untested]
     noise = [name for name in gaps if name not in (*real, *untested, *higher, *unsure)]
+    ahead = [name for name in unsure if gaps[name].higher == best]
     more = max((gaps[name].more_groups or 0 for name in unsure), default=0)
     settling = f" (about {counted(more, 'more group')} would settle it)" if more else ""
     clauses = [
         clause.format(listed(names))
         for names, clause in (
             (real, "is ahead of {} by more than noise"),
-            (unsure, "may be ahead of {}" + settling),
+            (ahead, "may be ahead of {}" + settling),
+            ([name for name in unsure if name not in ahead], "may be behind {} where both have scored"),
             (noise, "is within noise of {}"),
             (higher, "is behind {} on the instances that both have scored"),
             (untested, f"cannot be told from {{}} on fewer than {MIN_GROUPS} groups"),

@@ -69,4 +69,7 @@ def estimate(
     if found.groups < MIN_GROUPS:
         return Estimate(found.mean, None, None, found.n)
     half = t_quantile(found.groups - 1) * found.error
+    if bounds == (0, 1) and min(found.mean, 1 - found.mean) < TIE:
+        # No spread was seen, which does not make it sure: this is the exact binomial bound over groups.
+        half = 1 - 0.025 ** (1 / found.groups)
     return Estimate(found.mean, max(bounds[0], found.mean - half), min(bounds[1], found.mean + half), found.n)

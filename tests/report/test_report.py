@@ -83,6 +83,15 @@ def test_the_findings_say_who_is_best_whether_that_is_noise_and_who_follows_the_
     }
 
 
+def test_a_system_that_leads_only_by_its_unscored_replies_is_not_called_ahead():
+    data, other = made_data(10), [0.9] * 5 + [0] * 5
+    found = found_in(
+        made_result("partial", data, lambda i: 0.6 if other[int(i.group[1:])] else UNSCORED),
+        made_result("whole", data, lambda i: other[int(i.group[1:])]),
+    )
+    assert found["Gap"].startswith("partial may be behind whole where both have scored.")
+
+
 def test_the_findings_claim_no_gap_that_was_not_tested_or_is_unfair():
     few, many = made_data(3), made_data(12)
     assert "cannot be told from b" in found_in(made_result("a", few, 0.9), made_result("b", few, 0.1))["Gap"]

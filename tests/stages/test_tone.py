@@ -161,6 +161,12 @@ def test_a_voice_that_rises_for_amused_users_shifts_and_one_that_varies_by_group
     assert steady.count("shifts") <= stats.binom.ppf(0.95, 60, 0.025)
 
 
+@pytest.mark.parametrize("value", [0, 1])
+def test_six_groups_without_an_exception_are_not_a_certainty(value):
+    found = estimate((str(at // 4), value) for at in range(24))
+    assert (found.low, found.high) == pytest.approx(tuple(stats.binomtest(6 * value, 6).proportion_ci()))
+
+
 @settings(derandomize=True, deadline=None, max_examples=60, database=None)
 @given(st.lists(st.tuples(st.floats(0, 1), st.floats(0, 1)), min_size=1, max_size=12))
 def test_an_interval_is_the_t_interval_of_the_groups_means(groups):
@@ -169,7 +175,7 @@ def test_an_interval_is_the_t_interval_of_the_groups_means(groups):
     assert found.mean == pytest.approx(means.mean())
     if len(groups) < 5:
         assert (found.low, found.high) == (None, None)
-    else:
+    elif 1e-5 < means.mean() < 1 - 1e-5:
         half = stats.t.ppf(0.975, len(means) - 1) * means.std(ddof=1) / len(means) ** 0.5
         bounds = np.clip([means.mean() - half, means.mean() + half], 0, 1)
         assert [found.low, found.high] == pytest.approx(bounds, abs=1e-9)
