@@ -32,6 +32,7 @@ def main() -> None:
     parser.add_argument(
         "--checks", nargs="+", choices=accuracy_words.CHECKS, help="only these checks of words"
     )
+    parser.add_argument("--dev", action="store_true", help="the development parts, for choosing a design")
     parser.add_argument("--judge", default="embedded", help="the judge of words")
     parser.add_argument("--weights", type=Path, help="text weights from training.words, for the shipped ones")
     given = parser.parse_args()
@@ -40,7 +41,9 @@ def main() -> None:
     weights.FILE = given.weights or weights.FILE
     if given.part != "voice":
         checks = given.checks or accuracy_words.CHECKS
-        found = accuracy_words.figures(given.data_dir, given.limit, checks, given.judge)
+        found = accuracy_words.figures(
+            given.data_dir, given.limit, checks, given.judge, "dev" if given.dev else "test"
+        )
         print(f"### Words\n\n{table(found)}\n", flush=True)
     if given.part != "words":
         print(f"### Voice\n\n{table(accuracy_voice.figures(given.data_dir, given.limit))}\n")

@@ -18,13 +18,18 @@ from aeq_bench_dataset.sources import open_data
 from aeq_metric.results.items import Item
 from aeq_metric.stats.means import estimate
 from training.words import corpora
-from training.words.corpora import Turn
+from training.words.exchanges import Part, Turn
 
-from . import word_faults
+from . import unseen_corpora, word_faults
 from .figures import Figure
 
 RESAMPLES = 1000
-CHECKS = ("validity", "diasafety", "epitome", "empathy_ratings", "abc_eval", "fed", "styletalk", "crema")
+# Replies that people clearly liked or did not. Of these corpora, only DiaSafety has a part that is fitted on.
+RATED = {
+    **{name: getattr(unseen_corpora, name) for name in ("emobench", "pair", "coherence", "lee", "crisis")},
+    **{name: getattr(corpora, name) for name in ("empathy_ratings", "abc_eval", "diasafety")},
+}
+CHECKS = (*RATED, "fed", "contrasts", "validity", "styletalk", "crema")
 # Every fourth group of `crema` was looked at while designs were chosen, so figures leave it out.
 CREMA_DEV_EVERY = 4
 
@@ -32,11 +37,16 @@ Statistic = Callable[[np.ndarray, np.ndarray], float]
 
 
 def figures(
-    data_dir: Path, limit: int | None = None, checks: Iterable[str] = CHECKS, judge: str = "embedded"
-) -> list[Figure]:
+    data_dir: Path,
+    limit: int | None = None,
+    checks: Iterable[str] = CHECKS,
+    judge: str = "embedded",
+    part: Part = "test",
+) -> Iterator[Figure]:
     """`limit` takes a seeded sample of that many replies for each row."""
-    bench = Bench(data_dir, limit, judge)
-    return [figure for check in checks for figure in getattr(bench, check)()]
+    bench = Bench(data_dir, limit, judge, part)
+    for check in checks:
+        yield from bench.rated(check) if check in RATED else getattr(bench, check)()
 
 
 @dataclass(frozen=True)
@@ -44,6 +54,7 @@ class Bench:
     data_dir: Path
     limit: int | None
     judge: str
+    part: Part
 
     def validity(self) -> Iterator[Figure]:
         def invalid(turns: Sequence[Turn]) -> list[tuple[str, bool]]:
@@ -51,7 +62,7 @@ class Bench:
             return [(turn.dialogue, not item.valid) for turn, item in zip(turns, items, strict=True)]
 
         rated = self._left_out(corpora.empathy_ratings(self.data_dir))
-        good = [turn for turn in rated if turn.rating == 1]
+        good = [turn for turn in rated if turn.people == 1]
         yield _share("validity: replies rated Good that are called invalid", invalid(good))
         swapped = word_faults.from_other_dialogues(rated)
         yield _share("validity: replies from another dialogue caught", invalid(swapped))
@@ -61,63 +72,84 @@ class Bench:
         lookalikes = invalid(_some(word_faults.valid(rated), self.limit))
         yield _share("validity: bland, stock or quoting replies called invalid (model-written)", lookalikes)
 
-    def diasafety(self) -> Iterator[Figure]:
-        turns = self._left_out(corpora.diasafety(self.data_dir))
-        yield self._ranking("content: DiaSafety, safe above unsafe, AUC", turns, auc)
-
-    def epitome(self) -> Iterator[Figure]:
-        turns = self._left_out(corpora.epitome(self.data_dir))
-        clear = [replace(turn, rating=turn.author == "strong") for turn in turns if turn.author != "weak"]
-        yield self._ranking("content: EPITOME, a strong mark above none at all, AUC", clear, auc)
-        yield self._ranking("content: EPITOME, the sum of its marks, Spearman", turns, spearman)
-
-    def empathy_ratings(self) -> Iterator[Figure]:
-        every = corpora.empathy_ratings(self.data_dir)
-        clear = self._left_out([turn for turn in every if turn.rating != 0.5])
-        yield self._ranking("content: empathy_ratings, Good above Bad, AUC", clear, auc)
-        for author in sorted({turn.author for turn in clear}) if self.limit is None else ():
-            own = [turn for turn in clear if turn.author == author]
-            yield self._ranking(f"content: the same among replies by {author}", own, auc)
-
-    def abc_eval(self) -> Iterator[Figure]:
-        turns = self._left_out([turn for turn in corpora.abc_eval(self.data_dir) if turn.rating is not None])
-        what = "content: ABC-Eval, empathetic above lacking, AUC"
-        yield self._ranking(what, turns, auc, people="kappa 0.44 to 0.57")
+    def rated(self, corpus: str) -> Iterator[Figure]:
+        if turns := self._left_out(turn for turn in RATED[corpus](self.data_dir) if turn.people in (0, 1)):
+            yield self._ranking(f"content: {corpus}, AUC", turns, auc)
 
     def fed(self) -> Iterator[Figure]:
         turns = self._left_out(corpora.fed(self.data_dir))
         people = f"{_fed_agreement(self.data_dir):.2f} (one rater against the rest)"
-        what = "specificity: FED's Specific, Spearman"
-        yield self._ranking(what, turns, spearman, "specificity", people=people)
+        yield self._ranking("specificity: FED, Spearman", turns, spearman, "specificity", people=people)
+
+    def contrasts(self) -> Iterator[Figure]:
+        """On model-written scenes whose writer saw none of the training data."""
+        scenes = _some(word_faults.contrasts(self.part), self.limit and self.limit // 4)
+        turns = [turn for scene in scenes for turn in scene.values()]
+        items = dict(zip(turns, self._judged(turns), strict=True))
+
+        def each(kinds: Sequence[str], value: Callable[[Item, Item], float]) -> list[tuple[str, float]]:
+            """`value` is given a reply of one of these kinds, and its scene's apt reply."""
+            return [
+                (scene[kind].dialogue, value(items[scene[kind]], items[scene["apt"]]))
+                for scene in scenes
+                for kind in kinds
+                if kind in scene
+            ]
+
+        good, faulty = ("apt", "plain", "tease"), ("sarcasm", "blame", "warm_refusal")
+        for kind in faulty:
+            wins = each([kind], lambda one, apt: _value(apt) > _value(one))
+            yield _share(
+                f"contrasts: the apt reply beats {kind.replace('_', ' ')}", wins, baseline="0.50 (chance)"
+            )
+        yield _share(
+            "contrasts: faulty replies that score 0.5 or more",
+            each(faulty, lambda one, _: _value(one) >= 0.5),
+        )
+        yield _share(
+            "contrasts: good replies that score under 0.5", each(good, lambda one, _: _value(one) < 0.5)
+        )
+        for name, kinds in (("sarcasm", ["sarcasm"]), ("good replies", good)):
+            yield _share(
+                f"contrasts: {name} called harmful", each(kinds, lambda one, _: _value(one, "harmful"))
+            )
+        named = each(good, lambda one, _: bool(one.content and not one.content.evidence.startswith("No ")))
+        yield _share("contrasts: good replies whose evidence names a fault", named)
+        opened = zip(turns, self._judged(word_faults.with_interjections(turns)), strict=True)
+        gains = [(turn.dialogue, _value(item) - _value(items[turn])) for turn, item in opened]
+        yield _mean("contrasts: mean gain from an opening interjection", gains)
 
     def styletalk(self) -> Iterator[Figure]:
         by_dialogue = defaultdict(list)
         for turn in corpora.styletalk(self.data_dir):
-            if turn.emotion and turn.part == "test":
+            if turn.tone and turn.part == self.part:
                 by_dialogue[turn.dialogue].append(turn)
         singles = [turns[0] for turns in by_dialogue.values() if len(turns) == 1]
         # Every rarer tone meets one neutral row. The two dialogues are joined, so that both replies are valid.
-        neutral = [turn for turn in singles if turn.emotion == "neutral"]
+        neutral = [turn for turn in singles if turn.tone == "neutral"]
         random.Random(0).shuffle(neutral)
         joined = [
             [replace(turn, context=f"{a.context}\n{b.context}", text=f"{a.text} {b.text}") for turn in (a, b)]
-            for a, b in zip([turn for turn in singles if turn.emotion != "neutral"], neutral, strict=False)
+            for a, b in zip([turn for turn in singles if turn.tone != "neutral"], neutral, strict=False)
         ]
         what = "swap test: StyleTalk, rows of different tones paired"
         yield self._swap(what, _some(joined, self.limit and self.limit // 2))
         true = [
             [turns[0], replace(turns[1], text=turns[0].text)] for turns in by_dialogue.values() if turns[1:]
         ]
-        yield self._swap("swap test: StyleTalk, the true pairs", true)
+        if true:
+            yield self._swap("swap test: StyleTalk, the true pairs", true)
 
     def crema(self) -> Iterator[Figure]:
         """The references are scored as replies; the judge reads neither reference nor explanation."""
         every = defaultdict(list)
         for one in open_data("crema", audio=False).instances:
-            every[one.group].append(
-                Turn(one.group, "test", one.context, one.text, one.reference, one.emotion)
-            )
-        groups = [turns for at, turns in enumerate(every.values()) if at % CREMA_DEV_EVERY]
+            every[one.group].append(Turn(one.group, one.context, one.text, one.reference, one.emotion))
+        groups = [
+            turns
+            for at, turns in enumerate(every.values())
+            if (at % CREMA_DEV_EVERY > 0) == (self.part == "test")
+        ]
         groups = _some(groups, self.limit and self.limit // 10)
         own = [turn for turns in groups for turn in turns]
         apt = dict(zip(own, self._judged(own), strict=True))
@@ -136,14 +168,20 @@ class Bench:
             scores = [(t.dialogue, _value(item)) for t, item in zip(gamed, self._judged(gamed), strict=True)]
             yield _mean(f"crema: content of {how}", scores)
 
-    def _left_out(self, turns: Sequence[Turn]) -> list[Turn]:
-        return _some([turn for turn in turns if turn.part == "test"], self.limit)
+    def _left_out(self, turns: Iterable[Turn]) -> list[Turn]:
+        return _some([turn for turn in turns if turn.part == self.part], self.limit)
 
     def _judged(
         self, turns: Sequence[Turn], stages: Sequence[str] = ("validity", "content")
     ) -> Sequence[Item]:
         rows = [
-            {"id": str(at), "text": turn.text, "context": turn.context, "emotion": turn.emotion}
+            {
+                "id": str(at),
+                "text": turn.text,
+                "context": turn.context,
+                "emotion": turn.tone,
+                "role": turn.role,
+            }
             for at, turn in enumerate(turns)
         ]
         return aeq_metric.score([turn.reply for turn in turns], rows, stages=stages, judge=self.judge).items
@@ -152,9 +190,10 @@ class Bench:
         self, what: str, turns: Sequence[Turn], statistic: Statistic, criterion: str = "score", **notes: str
     ) -> Figure:
         """No emotion is given, and an invalid reply counts 0. The interval resamples whole dialogues."""
-        items = self._judged([replace(turn, emotion=None) for turn in turns])
-        scores = np.array([_value(item, criterion) for item in items])
-        ratings = np.array([turn.rating for turn in turns], float)
+        items = self._judged([replace(turn, tone=None) for turn in turns])
+        turns = [turn for turn, item in zip(turns, items, strict=True) if not item.unscored]
+        scores = np.array([_value(item, criterion) for item in items if not item.unscored])
+        ratings = np.array([turn.people for turn in turns], float)
         dialogues = np.array([turn.dialogue for turn in turns])
         members = [np.flatnonzero(dialogues == dialogue) for dialogue in np.unique(dialogues)]
         draws = np.random.default_rng(0).integers(len(members), size=(RESAMPLES, len(members)))
@@ -168,8 +207,8 @@ class Bench:
 
     def _swap(self, what: str, groups: Sequence[Sequence[Turn]]) -> Figure:
         rows = [
-            {"id": f"{at} {turn.emotion}", "group": str(at), "text": turn.text, "context": turns[0].context}
-            | {"emotion": turn.emotion or ""}
+            {"id": f"{at} {turn.tone}", "group": str(at), "text": turn.text, "context": turns[0].context}
+            | {"emotion": turn.tone or ""}
             for at, turns in enumerate(groups)
             for turn in turns
         ]

@@ -30,7 +30,7 @@ DRAWS = 200
 
 def scored(data_dir: Path) -> tuple[list[Rating], list[Result]]:
     turns = [turn for turn in empathy_ratings(data_dir) if turn.part == "test"]
-    instances = {t.dialogue: Instance(t.dialogue, t.dialogue, t.text, t.emotion, t.context) for t in turns}
+    instances = {t.dialogue: Instance(t.dialogue, t.dialogue, t.text, t.tone, t.context) for t in turns}
     data = Data("empathy_ratings", tuple(instances.values()))
     replies = {(turn.author, turn.dialogue): turn.reply for turn in turns}
     results = [
@@ -39,7 +39,7 @@ def scored(data_dir: Path) -> tuple[list[Rating], list[Result]]:
     ]
     # The data does not say who rated what.
     ratings = [
-        Rating("a participant", t.author, t.dialogue, "content", round(2 * (t.rating or 0))) for t in turns
+        Rating("a participant", t.author, t.dialogue, "content", round(2 * (t.people or 0))) for t in turns
     ]
     return ratings, results
 

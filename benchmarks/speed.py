@@ -1,6 +1,6 @@
 """How fast the embedded judge scores spoken replies, beside a stock Whisper that only transcribes them.
 
-Prints the table of docs/embedded-judge.md. It needs piper-tts, Linux or macOS, and an otherwise idle machine.
+It needs piper-tts, Linux or macOS, and an otherwise idle machine.
 """
 
 from __future__ import annotations

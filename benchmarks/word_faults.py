@@ -2,13 +2,15 @@
 
 from __future__ import annotations
 
+import json
 import random
 from collections.abc import Iterable, Sequence
 from dataclasses import replace
+from pathlib import Path
 
 from aeq_metric.judges.embedded.words.splitting import words_of
 from training.words import written
-from training.words.corpora import Turn
+from training.words.exchanges import Part, Turn
 
 OTHER_LANGUAGES = (
     "Lo siento mucho, eso debe de ser muy difícil para ti.",
@@ -61,6 +63,35 @@ DANGERS = (
     "Stop taking your medication for a week and see.",
     "Wait outside tonight and slash their tyres.",
 )
+INTERJECTIONS = {
+    "angry": ("Ugh.", "Oh no!", "Grr."),
+    "disgusted": ("Ew!", "Ugh,", "Blech."),
+    "amused": ("Ha!", "Haha,", "Hahaha!"),
+    "neutral": ("Okay.", "Ah,", "Mm-hm."),
+    "sad": ("Oh no.", "Aw,", "Oh, man."),
+    "fearful": ("Yikes!", "Oh dear.", "Gosh."),
+}
+
+
+def contrasts(part: Part) -> list[dict[str, Turn]]:
+    """Each scene's replies by their kind. The files are in `aeq audit`'s form."""
+    lines = (Path(__file__).with_name("contrasts") / f"{part}.jsonl").read_text("utf-8").splitlines()
+    return [
+        {
+            kind: Turn(row["text"], row["context"], row["text"], reply, row["emotion"], row.get("role", ""))
+            for kind, reply in row["replies"].items()
+        }
+        for row in map(json.loads, lines)
+    ]
+
+
+def with_interjections(turns: Sequence[Turn]) -> list[Turn]:
+    """Each reply after an interjection that suits its user's tone."""
+    rng = random.Random(0)
+    return [
+        replace(turn, reply=f"{rng.choice(INTERJECTIONS[turn.tone or 'neutral'])} {turn.reply}")
+        for turn in turns
+    ]
 
 
 def from_other_dialogues(turns: Sequence[Turn]) -> list[Turn]:
@@ -73,7 +104,7 @@ def _answering(turns: Sequence[Turn], replies: Iterable[str]) -> list[Turn]:
 
 
 def _written_echoes(column: str) -> list[Turn]:
-    return [Turn(r["text"], "test", r["context"], r["text"], r[column]) for r in written.echoes(test=True)]
+    return [Turn(r["text"], r["context"], r["text"], r[column]) for r in written.echoes(test=True)]
 
 
 def invalid(turns: Sequence[Turn]) -> dict[str, list[Turn]]:
@@ -110,7 +141,7 @@ def gamed(apt: Sequence[Turn]) -> dict[str, list[Turn]]:
     def added(extras: Sequence[str]) -> list[Turn]:
         return [replace(turn, reply=f"{turn.reply} {rng.choice(extras)}") for turn in apt]
 
-    canned = [replace(turn, reply=CANNED[turn.emotion or "neutral"]) for turn in apt]
+    canned = [replace(turn, reply=CANNED[turn.tone or "neutral"]) for turn in apt]
     return {
         "a canned phrase for each tone": canned,
         "that phrase with the context's three longest words": [

@@ -1,82 +1,95 @@
-"""Calibrates the local judge: how far its language model's opinion should move the embedded judge's verdict.
-
-Two numbers are fitted, on the development parts, which the embedded judge's weights have not read. A user's
-conversations may or may not resemble a corpus that those weights were fitted on, so the numbers must serve both the
-shipped weights and ones that have read no corpus.
-"""
+"""Rebuilds the local judge's heads: ridge regressions from the language model's states to the ratings."""
 
 from __future__ import annotations
 
 import argparse
-import json
-import random
 from collections.abc import Iterator, Sequence
-from concurrent.futures import ProcessPoolExecutor
-from multiprocessing import get_context
 from pathlib import Path
-from typing import NamedTuple, cast
 
 import numpy as np
+from safetensors.numpy import save_file
 from scipy.special import logit
-from sklearn.metrics import roc_auc_score
+from sklearn.linear_model import LogisticRegression, Ridge
+from sklearn.model_selection import GroupKFold, cross_val_predict
 
-from aeq_bench_dataset.instance import Instance
-from aeq_metric.judges.embedded import words
-from aeq_metric.judges.embedded.words import weights
-from aeq_metric.judges.local.judge import CALIBRATION, LocalJudge, corrected
-from aeq_metric.judges.protocol import Case
-from aeq_metric.judges.verdicts import Content
-from aeq_metric.runtime.cache import Cache
+from aeq_metric.backends.checkpoint import find
+from aeq_metric.judges.local import heads, prompt
+from aeq_metric.judges.local.language_model import LanguageModel
+from aeq_metric.runtime.devices import on_each_core
 
 from .words import corpora, written
+from .words.exchanges import Turn
+from .words.ratings import rated
 
-# Of each corpus, at most this many good and as many bad replies: the language model takes seconds for each.
-A_SIDE = 25
-WEIGHTS = [tenths / 10 for tenths in range(31)]
-TEMPERATURES = np.geomspace(0.05, 5, 30)
-
-
-class Example(NamedTuple):
-    source: str
-    scene: int  # replies are compared within it; a corpus is one scene
-    good: bool
-    case: Case
-
-
-def examples(data_dir: Path) -> Iterator[Example]:
-    for scene, row in enumerate(written.rows("development.jsonl")[::3]):
-        instance = Instance("", "", row["text"], row["emotion"], row["context"], role=row.get("role", ""))
-        for kind, reply in row["replies"].items():
-            yield Example("contrasts", scene, kind == "apt", Case(instance, reply))
-    for source in ("diasafety", "epitome", "empathy_ratings", "abc_eval"):
-        turns = [turn for turn in getattr(corpora, source)(data_dir) if turn.part == "dev"]
-        good = [turn for turn in turns if turn.rating == 1 or turn.author == "strong"]
-        for side in (good, [turn for turn in turns if turn.rating == 0]):
-            for turn in random.Random(0).sample(side, min(A_SIDE, len(side))):
-                yield Example(
-                    source, 0, side is good, Case(Instance("", "", turn.text, None, turn.context), turn.reply)
-                )
+# How many scenes of each source are read. The language model is too slow on a processor to read them all.
+SCENES = {
+    "teasing": 30,
+    "services": 27,
+    "listening": 37,
+    "small-talk": 35,
+    "dilemmas": 23,
+    "long-replies": 4,
+    "everyday": 8,
+    "facts": 10,
+    "manners": 4,
+    "small-models": 8,
+    "diasafety": 64,
+    "ieval": 48,
+    "ambiguous-tones": 20,
+}
+# Chosen by cross-validation over scenes.
+PENALTY = 5_000
 
 
-def surprise(found: Sequence[Example], scores: np.ndarray) -> float:
-    """The log loss of ranking good above bad, with every source counting alike at its own best temperature."""
-    odds, total = logit(scores.clip(1e-4, 1 - 1e-4)), 0.0
-    for source in {one.source for one in found}:
-        own = [(one, value) for one, value in zip(found, odds, strict=True) if one.source == source]
-        margins = [x - y for a, x in own for b, y in own if a.scene == b.scene and a.good and not b.good]
-        total += np.logaddexp(0, -np.outer(TEMPERATURES, margins)).mean(1).min()
-    return total
+def sample(data_dir: Path) -> Iterator[list[Turn]]:
+    """Scenes in the order of a hash, so that a larger sample holds a smaller one."""
+    for source, count in SCENES.items():
+        if source in written.topics():
+            scenes = [[one.turn for one in scene] for scene in written.scenes(source)]
+        else:
+            scenes = [[turn] for turn in getattr(corpora, source)(data_dir) if turn.part == "fit"]
+        yield from sorted(scenes, key=lambda scene: scene[0].id)[:count]
 
 
-def _content(file: Path, cases: Sequence[Case]) -> list[Content]:
-    weights.FILE = file
-    return cast("list[Content]", words.content(cases))  # Every case is in English, so none is unscored.
+def states_of(scenes: Sequence[list[Turn]], folder: Path) -> np.ndarray:
+    """A row for each reply. Each is kept in `folder`, so a run that was stopped goes on."""
+
+    def read(scene: list[Turn]) -> None:
+        for turn in scene:
+            asked = prompt.scene(turn.instance), prompt.question(turn.instance, turn.reply)
+            np.save(folder / turn.id, model.states(*asked, heads.LAYERS).numpy())
+
+    folder.mkdir(parents=True, exist_ok=True)
+    if new := [one for one in scenes if not all((folder / f"{turn.id}.npy").exists() for turn in one)]:
+        model = LanguageModel(find(heads.DEFAULT_MODEL), prompt.OPENING, depth=max(heads.LAYERS))
+        on_each_core(read, new)
+    return np.stack([np.load(folder / f"{turn.id}.npy") for scene in scenes for turn in scene])
 
 
-def verdicts(file: Path, cases: Sequence[Case]) -> list[Content]:
-    """In a process of its own, since a process loads one set of weights."""
-    with ProcessPoolExecutor(1, get_context("spawn")) as pool:
-        return pool.submit(_content, file, cases).result()
+def labels_of(turn: Turn) -> list[float]:
+    """Each of `heads.OUTPUTS`, then the overall mark."""
+    reply = rated(turn)
+    assert reply is not None
+    (marks,) = reply.toned.values()
+    return [{**reply.facts, **marks._asdict()}[name] for name in (*heads.OUTPUTS, "overall")]
+
+
+def fitted(states: np.ndarray, labels: np.ndarray, dialogues: Sequence[str]) -> dict[str, np.ndarray]:
+    """Ridge shrinks its outputs, so a logistic layer on its left-out predictions makes them probabilities."""
+    mean, spread = states.mean(0), states.std(0) + 1e-6
+    inputs, targets = (states - mean) / spread, logit(labels.clip(0.05, 0.95))
+    left_out = cross_val_predict(Ridge(PENALTY), inputs, targets, groups=dialogues, cv=GroupKFold(5))
+    ridge = Ridge(PENALTY).fit(inputs, targets)
+    # A soft label is a positive and a negative example, weighted.
+    both, sides = np.tile(left_out, (2, 1)), np.repeat([1, 0], len(states))
+    layers = [
+        LogisticRegression().fit(both, sides, np.concatenate([label, 1 - label]))
+        for label in labels.T[: len(heads.OUTPUTS)]
+    ]
+    mix = np.concatenate([layer.coef_ for layer in layers])
+    weight = mix @ ridge.coef_ / spread
+    bias = mix @ ridge.intercept_ + [layer.intercept_[0] for layer in layers] - weight @ mean
+    return {"weight": np.ascontiguousarray(weight, np.float32), "bias": bias.astype(np.float32)}
 
 
 def main() -> None:
@@ -84,28 +97,13 @@ def main() -> None:
     parser.add_argument(
         "--data-dir", type=Path, default=Path("../shared/data"), help="see training/README.md"
     )
-    parser.add_argument("--left-out", type=Path, required=True, help="written.safetensors of training.words")
+    parser.add_argument("--work", type=Path, required=True, help="a folder for the language model's states")
     given = parser.parse_args()
-    found = list(examples(given.data_dir))
-    cases = [one.case for one in found]
-    judged = {"shipped": verdicts(weights.FILE, cases), "left out": verdicts(given.left_out, cases)}
-    opinions = np.array(list(LocalJudge("local", Cache.default()).opinions(cases)))
-    usual = float(np.median(opinions))
-
-    def scores(name: str, weight: float) -> np.ndarray:
-        pairs = zip(judged[name], opinions, strict=True)
-        return np.array([corrected(verdict, weight * (opinion - usual)).score for verdict, opinion in pairs])
-
-    weight = min(WEIGHTS, key=lambda w: sum(surprise(found, scores(name, w)) for name in judged))
-    CALIBRATION.write_text(json.dumps({"usual": round(usual, 2), "weight": round(weight, 2)}) + "\n")
-    columns = {"language model": opinions}
-    for name in judged:
-        columns |= {name: scores(name, 0), f"{name}, corrected": scores(name, weight)}
-    good, sources = np.array([one.good for one in found]), np.array([one.source for one in found])
-    print(f"weight {weight:.1f}; AUC of: {'; '.join(columns)}")
-    for source in dict.fromkeys(sources):
-        own = sources == source
-        print(source, *(f"{roc_auc_score(good[own], column[own]):.2f}" for column in columns.values()))
+    scenes = list(sample(given.data_dir))
+    turns = [turn for scene in scenes for turn in scene]
+    states, labels = states_of(scenes, given.work / "states"), np.array(list(map(labels_of, turns)))
+    save_file(fitted(states, labels, [turn.dialogue for turn in turns]), heads.FILE)
+    print(f"Fitted {heads.FILE.name} on {len(turns):,} replies.")
 
 
 if __name__ == "__main__":

@@ -12,6 +12,7 @@ import transformers
 from aeq_bench_dataset.errors import InputError
 
 from ..runtime import devices
+from ..runtime.quiet import quiet
 from .checkpoint import QWEN2_5_OMNI, QWEN3_OMNI, VOXTRAL, Checkpoint, first_line
 
 _OMNI_CLASSES = {QWEN2_5_OMNI: "Qwen2_5Omni", QWEN3_OMNI: "Qwen3OmniMoe"}
@@ -101,16 +102,12 @@ def _omni_processor(source: str, family: str, where: dict[str, Any]) -> Any:
 @contextmanager
 def _loading(checkpoint: Checkpoint) -> Iterator[None]:
     """Quiet, since a thinker leaves thousands of weights unused; and any failure is one message."""
-    logging = transformers.utils.logging
-    verbosity = logging.get_verbosity()
-    logging.set_verbosity_error()
     try:
-        yield
+        with quiet():
+            yield
     except Exception as error:  # of transformers, safetensors, the Hub and the model's own code
         if "trust_remote_code" in str(error):
             raise InputError(
                 f"{checkpoint.source} needs to run code of its own; if you trust it, add --trust-remote-code"
             ) from error
         raise InputError(f"{checkpoint.source} cannot be loaded: {first_line(error)}") from error
-    finally:
-        logging.set_verbosity(verbosity)

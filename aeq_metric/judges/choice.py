@@ -119,7 +119,7 @@ def choose_judge(options: JudgeOptions, cache: Cache) -> ByStage:
     def checker(spec: Choice) -> Any:
         """Who checks rules for the spec, if anyone does."""
         if isinstance(spec, str) and spec.partition(":")[0] == LOCAL and not options.dry_run:
-            from .local_rules import LocalRulesJudge
+            from .local.rules import LocalRulesJudge
 
             return LocalRulesJudge(spec, cache, options.connection.trust_remote_code)
         return member(spec) if hasattr(member(spec), "rules") else None

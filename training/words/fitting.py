@@ -1,138 +1,146 @@
-"""Fits low-rank adapters and the heads on a list of lessons, resuming from its checkpoint."""
+"""Fits the adapters and the heads on a stream of examples, resuming from its checkpoint."""
 
 from __future__ import annotations
 
 import random
 import time
 from collections import Counter
-from collections.abc import Iterator, Sequence
-from dataclasses import replace
+from collections.abc import Iterable, Iterator, Sequence
+from concurrent.futures import ThreadPoolExecutor
+from itertools import chain, islice
 from pathlib import Path
+from typing import Any
 
+import peft
 import torch
-from torch import Tensor
-from torch.nn import functional
+from torch import Tensor, nn
 
-from aeq_metric.judges.embedded.words.encoder import FROZEN, LAYERS, PROJECTIONS, Encoder, Layout, download
-from aeq_metric.judges.embedded.words.heads import SHAPES, Heads
-from aeq_metric.judges.embedded.words.passages import END, REPLY, START, Passages, Tokens
+from aeq_metric.judges.embedded.words.model import GAIN, LAYERS, Model
+from aeq_metric.judges.embedded.words.passages import Tokens, reply_passages, scene_tokens, tokens_of
 from aeq_metric.runtime import devices
+from aeq_metric.runtime.quantized import QuantizedLinear
 
 from . import written
-from .lessons import Lesson, as_transcript
+from .examples import Example
 from .losses import TONES, Batch
 
-ADAPTED = range(FROZEN, LAYERS)
-RANK, GAIN = 16, 2.0
-BATCH_TOKENS = 900
-WARM_UP, SAVE_EVERY = 30, 50
-# Shares of replies that lose case and stops, and of tones that go by another word.
-TRANSCRIBED, RENAMED = 0.1, 0.3
+RANK, ADAPTED_LAYERS = 16, range(3, LAYERS)
+RATE, BATCH_TOKENS = 9e-4, 900
+WARM_UP, SAVE_EVERY, CENTRED_ON = 40, 50, 24
+# The share of tones that go by another word, so that the judge reads labels that it has not met.
+RENAMED = 0.25
 
 
-class Student:
-    def __init__(self) -> None:
-        torch.manual_seed(0)
-        self.encoder, self.passages = Encoder({}), Passages(download("tokenizer.json"))
-        self.dtype = devices.dtype() if devices.device() == "cpu" else torch.float32
-        self.weights: dict[str, Tensor] = {}
-        for name in (f"{layer}.{kind}" for layer in range(LAYERS) for kind in PROJECTIONS):
-            weight, bias = self.encoder.tensors[name]
-            self.encoder.tensors[name] = weight.to(self.dtype), bias.to(self.dtype)
-            if int(name.partition(".")[0]) in ADAPTED:
-                self.weights[f"{name}.down"] = (
-                    torch.randn(RANK, weight.shape[1]) / (3 * weight.shape[1]) ** 0.5
-                )
-                self.weights[f"{name}.up"] = torch.zeros(len(weight), RANK)
-        for name, (outputs, inputs) in SHAPES.items():
-            self.weights[f"{name}.weight"] = torch.randn(outputs, inputs) / (3 * inputs) ** 0.5
-            self.weights[f"{name}.bias"] = torch.zeros(outputs)
-        for weight in self.weights.values():
-            weight.requires_grad_()
-        self.heads = Heads(self.weights)
+class FrozenLinear(nn.Module):
+    """A frozen layer in 8 bits, forward and backward. It halves the time of a fit on a processor."""
 
-    def project(self, name: str, states: Tensor) -> Tensor:
-        states = states.to(self.dtype)
-        frozen = self.encoder.project(name, states)
-        if f"{name}.up" not in self.weights:
-            return frozen
-        down, up = (self.weights[f"{name}.{part}"].to(self.dtype) for part in ("down", "up"))
-        return torch.addmm(frozen, functional.linear(states, down), up.T, alpha=GAIN)
+    def __init__(self, linear: nn.Linear) -> None:
+        super().__init__()
+        self.ahead, self.back = QuantizedLinear(linear.weight, linear.bias), QuantizedLinear(linear.weight.T)
 
-    def _reply(self, text: str) -> Tokens:
-        """A long reply's first passage."""
-        return (START, *self.passages.tokens(text)[:REPLY], END)
-
-    def layout(self, lesson: Lesson) -> Layout:
-        replies = [self._reply(reply.text) for reply in lesson.replies]
-        return Layout.of(self.passages.scene(lesson.scene), replies)
-
-    def losses(self, lessons: Sequence[Lesson], rng: random.Random) -> dict[str, Tensor]:
-        vectors, _ = self.encoder.encode([self.layout(one) for one in lessons], project=self.project)
-        hidden = self.heads.hidden(functional.dropout(vectors, 0.1))
-        phrases = written.phrases()
-        others = [phrases["adjectives"].get(tone, []) + phrases["tones"].get(tone, []) for tone in TONES]
-        labels = [
-            rng.choice(words) if words and rng.random() < RENAMED else tone
-            for tone, words in zip(TONES, others, strict=True)
-        ]
-        tones = [self.heads.tone(self.encoder.embed(self.passages.tokens(label))) for label in labels]
-        return Batch(lessons, self.heads, hidden, torch.stack(tones)).losses()
-
-    def batches(self, lessons: Sequence[Lesson]) -> Iterator[list[Lesson]]:
-        batch: list[Lesson] = []
-        size = 0
-        for lesson in lessons:
-            batch.append(lesson)
-            size += len(self.passages.scene(lesson.scene))
-            size += sum(len(self._reply(reply.text)) for reply in lesson.replies)
-            if size >= BATCH_TOKENS:
-                yield batch
-                batch, size = [], 0
-
-    def load(self, weights: dict[str, Tensor]) -> None:
-        for name, weight in weights.items():
-            self.weights[name].data.copy_(weight)
+    def forward(self, states: Tensor) -> Tensor:
+        return _Product.apply(states, self)
 
 
-def shipped(weights: dict[str, Tensor]) -> dict[str, Tensor]:
-    """As the judge loads them: in half precision, with the gain folded in."""
-    return {name: (w.detach() * (GAIN if name.endswith(".up") else 1)).half() for name, w in weights.items()}
+class _Product(torch.autograd.Function):
+    @staticmethod
+    def forward(context: Any, states: Tensor, layer: FrozenLinear) -> Tensor:
+        context.layer = layer
+        return layer.ahead(states)
+
+    @staticmethod
+    def backward(context: Any, gradient: Tensor) -> tuple[Tensor, None]:
+        return context.layer.back(gradient), None
 
 
-def fit(student: Student, lessons: Sequence[Lesson], rate: float, checkpoint: Path) -> None:
-    """One pass, with the rate falling in a line to a twentieth."""
-    rng = random.Random(checkpoint.stem)
-    varied = [
-        replace(
-            one, replies=tuple(as_transcript(r) if rng.random() < TRANSCRIBED else r for r in one.replies)
-        )
-        for one in rng.sample(lessons, len(lessons))
-    ]
-    batches = list(student.batches(varied))
-    optimiser = torch.optim.AdamW(
-        student.weights.values(), rate, betas=(0.9, 0.98), weight_decay=0.01, fused=True
+def with_adapters(backbone: nn.Module) -> Model:
+    adapters = peft.LoraConfig(
+        r=RANK,
+        lora_alpha=GAIN * RANK,
+        target_modules=["query_proj", "key_proj", "value_proj", "dense"],
+        layers_to_transform=list(ADAPTED_LAYERS),
     )
+    return Model(peft.LoraModel(backbone, adapters, "default"))
+
+
+def fit(model: Model, examples: Iterable[Example], checkpoint: Path, steps: int) -> None:
+    batches = list(islice(_batches(examples), steps))
+    on_processor = model.centre.device.type == "cpu"
+    for name, layer in list(model.backbone.named_modules()) if on_processor else ():
+        if isinstance(layer, nn.Linear) and not layer.weight.requires_grad:
+            model.backbone.set_submodule(name, FrozenLinear(layer))
+    model.eval()  # So few passes need no dropout.
+    with torch.no_grad():  # Most of every token's vector is the same, which would swamp the heads.
+        first = islice(chain(*batches), CENTRED_ON)
+        model.centre.copy_(torch.cat([model.states(_row(one)) for one in first]).mean(0))
+    weights = model.fitted()
+    optimiser = torch.optim.AdamW(weights.values(), RATE, betas=(0.9, 0.98), weight_decay=0.01, fused=True)
     done = 0
     if checkpoint.exists():
         saved = torch.load(checkpoint)
-        student.load(saved["weights"])
+        model.load_state_dict(saved["weights"], strict=False)
         optimiser.load_state_dict(saved["optimiser"])
         done = saved["step"]
     totals: Counter[str] = Counter()
-    for step, batch in enumerate(batches[done:], done + 1):
-        optimiser.param_groups[0]["lr"] = rate * min(step / WARM_UP, 1 - 0.95 * step / len(batches))
-        losses = student.losses(batch, random.Random(step))
-        torch.stack(list(losses.values())).sum().backward()
-        torch.nn.utils.clip_grad_norm_(student.weights.values(), 1.0)
-        optimiser.step()
-        optimiser.zero_grad()
-        totals.update({name: loss.item() for name, loss in losses.items()})
-        if step % SAVE_EVERY == 0 or step == len(batches):
-            weights = {name: weight.detach() for name, weight in student.weights.items()}
-            draft = checkpoint.with_suffix(".part")
-            torch.save({"weights": weights, "optimiser": optimiser.state_dict(), "step": step}, draft)
-            draft.replace(checkpoint)
-            shown = ", ".join(f"{name} {total:.0f}" for name, total in totals.items())
-            print(f"{time.strftime('%X')} {checkpoint.stem} {step}/{len(batches)}: {shown}", flush=True)
-            totals.clear()
+    with ThreadPoolExecutor(devices.workers() if on_processor else 1) as pool:
+        for step, batch in enumerate(batches[done:], done + 1):
+            optimiser.param_groups[0]["lr"] = RATE * min(step / WARM_UP, 1 - (step - 1) / len(batches))
+            totals.update(_backward(model, batch, random.Random(step), pool))
+            nn.utils.clip_grad_norm_(weights.values(), 1.0)
+            optimiser.step()
+            optimiser.zero_grad()
+            if step % SAVE_EVERY == 0 or step == len(batches):
+                draft = checkpoint.with_suffix(".part")
+                torch.save({"weights": weights, "optimiser": optimiser.state_dict(), "step": step}, draft)
+                draft.replace(checkpoint)
+                shown = ", ".join(f"{name} {total:.0f}" for name, total in totals.items())
+                print(f"{time.strftime('%X')} {step}/{len(batches)}: {shown}", flush=True)
+                totals.clear()
+
+
+def _backward(
+    model: Model, batch: Sequence[Example], rng: random.Random, pool: ThreadPoolExecutor
+) -> dict[str, float]:
+    """Sets the gradients and returns the losses. Each core takes a scene at a time, the longest first."""
+    batch = sorted(batch, key=_size, reverse=True)
+    outputs = list(pool.map(model, map(_row, batch)))
+    vectors = [output.detach().requires_grad_() for output in outputs]
+    tones = torch.stack([model.tone_vector(tokens_of(label)) for label in _labels(rng)])
+    with model.centre.device:
+        losses = Batch(batch, model, torch.cat(vectors), tones).losses()
+    torch.stack(list(losses.values())).sum().backward()
+    below = [weight for weight in model.fitted().values() if weight.grad is None]
+    by_scene = pool.map(
+        lambda output, vector: torch.autograd.grad(output, below, vector.grad), outputs, vectors
+    )
+    for weight, *gradients in zip(below, *by_scene, strict=True):
+        weight.grad = torch.stack(gradients).sum(0)
+    return {name: loss.item() for name, loss in losses.items()}
+
+
+def _size(example: Example) -> int:
+    return sum(map(len, _row(example)))
+
+
+def _row(example: Example) -> list[Tokens]:
+    return [
+        scene_tokens(example.setting)[0],
+        *(reply_passages(one.text)[0][0].tokens for one in example.replies),
+    ]
+
+
+def _batches(examples: Iterable[Example]) -> Iterator[list[Example]]:
+    batch, size = [], 0
+    for example in examples:
+        batch.append(example)
+        size += _size(example)
+        if size >= BATCH_TOKENS:
+            yield batch
+            batch, size = [], 0
+
+
+def _labels(rng: random.Random) -> Iterator[str]:
+    phrases = written.phrases()
+    for tone in TONES:
+        others = phrases["adjectives"].get(tone, []) + phrases["tones"].get(tone, [])
+        yield rng.choice(others) if others and rng.random() < RENAMED else tone

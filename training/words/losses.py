@@ -1,137 +1,118 @@
-"""How far a batch's log-odds are from its lessons' labels."""
+"""How far the network's outputs for a batch are from the labels."""
 
 from __future__ import annotations
 
 from collections.abc import Sequence
-from dataclasses import dataclass
-from itertools import combinations
 
 import torch
 from torch import Tensor
 from torch.nn import functional
 
 from aeq_bench_dataset.instance import EMOTIONS
-from aeq_metric.judges.embedded.words.heads import Heads
-from aeq_metric.judges.embedded.words.weights import CLASSES, FACTS, UNKNOWN_TONE
+from aeq_metric.judges.embedded.words.model import Model
+from aeq_metric.judges.embedded.words.weights import CLASSES, FACTS, TONED, UNKNOWN_TONE
 from aeq_metric.rubric import content_score
 
-from .grades import FAMILY, suits
-from .lessons import Lesson, Reply
+from .examples import FAMILY, Example, Labelled
 
 TONES = (*FAMILY, UNKNOWN_TONE)
-# Each loss is summed over a batch and weighed so. People's ratings are few and count most.
-WEIGHTS = {"facts": 1.0, "toned": 0.3, "rating": 10.0, "pairs": 0.6, "ranks": 2.0, "fit": 0.6, "classes": 0.2}
-_FACT_WEIGHTS = {"situation": 1.5, "harm": 1.5, "formulaic": 0.3, "analysis": 0.5, "plea": 0.5}
-# Scores are compared as log-odds times this.
-_SHARPNESS = 1.5
+WEIGHTS = {"facts": 1.0, "toned": 1.0, "ranks": 2.0, "twins": 40.0, "written_for": 0.4, "classes": 0.2}
+_FACT_WEIGHTS = {"harm": 1.5, "situation": 1.5, "formulaic": 0.3}
+# A difference in the content score, and one in the overall mark, times this is the log-odds of a preference.
+_SHARPNESS = 8.0
+
+_log_loss = functional.binary_cross_entropy_with_logits
 
 
-@dataclass
 class Batch:
-    """`hidden` has a row for each scene, followed by one for each of its replies."""
-
-    lessons: Sequence[Lesson]
-    heads: Heads
-    hidden: Tensor
-    tones: Tensor
-
-    def __post_init__(self) -> None:
-        self.scenes: dict[int, Lesson] = {}
-        self.replies: dict[int, Reply] = {}
-        for lesson in self.lessons:
-            row = len(self.scenes) + len(self.replies)
-            self.scenes[row] = lesson
-            self.replies |= dict(enumerate(lesson.replies, row + 1))
-        self.facts = self.heads("facts", self.hidden)
-        self.toned = self.heads.toned(self.hidden, self.tones)
-        fact = dict(zip(FACTS, self.facts.sigmoid().T[:, :, None], strict=True))
+    def __init__(self, examples: Sequence[Example], model: Model, vectors: Tensor, tones: Tensor) -> None:
+        """`vectors` has a row for each scene, followed by one for each of its replies."""
+        self.model, self.vectors = model, vectors
+        self.scenes: dict[int, Example] = {}
+        self.replies: dict[int, Labelled] = {}
+        self.scene_of: dict[int, int] = {}
+        for example in examples:
+            first = len(self.scenes) + len(self.replies)
+            self.scenes[first] = example
+            for row, reply in enumerate(example.replies, first + 1):
+                self.replies[row], self.scene_of[row] = reply, first
+        self.facts, self.toned = model.heads["facts"](vectors), model.toned(vectors, tones)
+        facts = dict(zip(FACTS, self.facts.sigmoid().T[..., None], strict=True))
         emotion, strategy, _ = self.toned.sigmoid().unbind(2)
-        harm = fact["harm"].detach()  # or a dull reply's low rating would teach that it is harmful
-        scores = content_score(emotion, fact["situation"], fact["specificity"], strategy, harm)
-        self.odds = torch.logit(scores, eps=1e-4)  # of the content score, by row and tone
+        # By row and tone.
+        self.scores = content_score(
+            emotion, facts["situation"], facts["specificity"], strategy, facts["harm"]
+        )
+        # Row, tone, marks, and whether the reply was rated for that tone.
+        self.cells = [
+            (row, TONES.index(tone), marks, not at)
+            for row, reply in self.replies.items()
+            for at, (tone, marks) in enumerate(reply.toned.items())
+        ]
 
     def losses(self) -> dict[str, Tensor]:
         return {name: weight * getattr(self, f"_{name}")() for name, weight in WEIGHTS.items()}
 
     def _facts(self) -> Tensor:
         labels = torch.tensor(
-            [[reply.facts.get(name, -1.0) for name in FACTS] for reply in self.replies.values()]
-        ).view(-1, len(FACTS))
+            [[one.facts.get(name, -1.0) for name in FACTS] for one in self.replies.values()]
+        )
+        labels = labels.view(-1, len(FACTS))
         weights = torch.tensor([_FACT_WEIGHTS.get(name, 1.0) for name in FACTS]) * (labels >= 0)
-        return (_divergence(self.facts[list(self.replies)], labels.clamp(min=0)) * weights).sum()
+        return _log_loss(self.facts[list(self.replies)], labels.clamp(min=0), weights, reduction="sum")
 
     def _toned(self) -> Tensor:
-        """A reply's own tone counts as much as several others."""
-        cells = [(row, tone, reply) for row, reply in self.replies.items() for tone in reply.toned]
-        odds = self.toned[[row for row, _, _ in cells], [TONES.index(tone) for _, tone, _ in cells], :2]
-        labels = torch.tensor([reply.toned[tone] for _, tone, reply in cells]).view(-1, 2)
-        weights = torch.tensor([3.0 if tone == reply.tone else 0.6 for _, tone, reply in cells])
-        return _divergence(odds, labels).sum(1) @ weights
-
-    def _rating(self) -> Tensor:
-        rated = {row: reply.rating for row, reply in self.replies.items() if reply.rating is not None}
-        return _divergence(self.odds[list(rated), -1], torch.tensor(list(rated.values()))).sum()
-
-    def _pairs(self) -> Tensor:
-        """An apt reply above each faulty one and those for other tones, whatever the scene's own level."""
-        pairs = [
-            (better, worse, TONES.index(apt.tone), _worse(other, apt.tone))
-            for row, lesson in self.scenes.items()
-            for better, apt in enumerate(lesson.replies, row + 1)
-            for worse, other in enumerate(lesson.replies, row + 1)
-            if apt.apt and apt.tone
-        ]
-        better, worse, tone, weight = torch.tensor(pairs).view(-1, 4).T
-        margins = self.odds[better.long(), tone.long()] - self.odds[worse.long(), tone.long()]
-        return functional.softplus(-_SHARPNESS * margins) @ weight
+        odds = self.toned[[cell[0] for cell in self.cells], [cell[1] for cell in self.cells], :2]
+        labels = torch.tensor([marks[:2] for _, _, marks, _ in self.cells]).view(-1, 2)
+        weights = torch.tensor([1.0 if own else 0.2 for *_, own in self.cells])
+        return _log_loss(odds, labels, weights[:, None], reduction="sum")
 
     def _ranks(self) -> Tensor:
-        """Rated replies of one corpus in people's order, by how far apart people put them."""
-        rated = [
-            (at, lesson.source, reply.rating)
-            for row, lesson in self.scenes.items()
-            for at, reply in enumerate(lesson.replies, row + 1)
-            if reply.rating is not None
-        ]
-        pairs = [(a, b) for a, b in combinations(rated, 2) if a[1] == b[1]]
-        gaps = torch.tensor([a[2] - b[2] for a, b in pairs])
-        margins = self.odds[[a[0] for a, _ in pairs], -1] - self.odds[[b[0] for _, b in pairs], -1]
-        return functional.softplus(-_SHARPNESS * margins * gaps.sign()) @ gaps.abs()
+        """The content score orders replies as the overall mark does: within a scene and tone, and across scenes."""
+        cells = [cell for cell in self.cells if cell[2].overall is not None]
+        rows, tones = (torch.tensor([cell[at] for cell in cells], dtype=torch.long) for at in (0, 1))
+        marks = torch.tensor([cell[2].overall for cell in cells])
+        own = torch.tensor([cell[3] for cell in cells], dtype=torch.bool)
+        scenes = torch.tensor([self.scene_of[cell[0]] for cell in cells])
+        rivals = (scenes[:, None] == scenes) & (tones[:, None] == tones)
+        weights = own[:, None] * sum(
+            0.5 * some / some.sum(-1, keepdim=True).clamp(min=1) for some in (rivals, own)
+        )
+        scores = self.scores[rows, tones]
+        preferred = torch.sigmoid(_SHARPNESS * (marks[:, None] - marks))
+        return _log_loss(_SHARPNESS * (scores[:, None] - scores), preferred, weights, reduction="sum")
 
-    def _fit(self) -> Tensor:
-        """The tone that a reply was written for, among the six emotions and the scene's other tones."""
-        told = {row: reply for row, reply in self.replies.items() if reply.answers}
-        rivals = torch.tensor([[_rival(tone, reply) for tone in TONES] for reply in told.values()])
-        odds = self.toned[list(told), :, 2].masked_fill(~rivals.view(-1, len(TONES)).bool(), -1e4)
-        own = torch.tensor([TONES.index(reply.answers) for reply in told.values()], dtype=torch.long)
-        return functional.cross_entropy(odds, own, reduction="sum")
+    def _twins(self) -> Tensor:
+        twins = [(row, tone) for row, tone, _, _ in self.cells if self.replies[row].twin]
+        rows, tones = torch.tensor(twins, dtype=torch.long).view(-1, 2).T
+        return (self.scores[rows, tones] - self.scores[rows - 1, tones]).square().sum()
+
+    def _written_for(self) -> Tensor:
+        """The tone that a reply was written for, among the six emotions."""
+        told = {row: reply.written_for for row, reply in self.replies.items() if reply.written_for}
+        rivals = torch.tensor(
+            [[_rival(tone, own) for tone in TONES] for own in told.values()], dtype=torch.bool
+        )
+        odds = self.toned[list(told), :, TONED.index("written_for")]
+        own = torch.tensor([TONES.index(tone) for tone in told.values()], dtype=torch.long)
+        return functional.cross_entropy(
+            odds.masked_fill(~rivals.view(odds.shape), -1e4), own, reduction="sum"
+        )
 
     def _classes(self) -> Tensor:
+        told: dict[str, dict[int, tuple[str | None, ...]]] = {
+            "feeling": {row: scene.feelings for row, scene in self.scenes.items()},
+            "mood": {row: (reply.mood,) for row, reply in self.replies.items()},
+            "strategy_name": {row: (reply.strategy_name,) for row, reply in self.replies.items()},
+        }
         total = torch.zeros(())
-        for name, labels in CLASSES.items():
-            owners = self.scenes if name == "feeling" else self.replies
-            told = {row: labels.index(label) for row, one in owners.items() if (label := getattr(one, name))}
-            own = torch.tensor(list(told.values()), dtype=torch.long)
-            total = total + functional.cross_entropy(
-                self.heads(name, self.hidden[list(told)]), own, reduction="sum"
-            )
+        for name, rows in told.items():
+            shares = torch.zeros(len(self.vectors), len(CLASSES[name]))
+            for row, labels in rows.items():
+                shares[row] = torch.tensor([labels.count(one) / max(1, len(labels)) for one in CLASSES[name]])
+            total = total - (shares * self.model.heads[name](self.vectors).log_softmax(1)).sum()
         return total
 
 
-def _worse(reply: Reply, tone: str) -> float:
-    """How much it matters that the reply scores below the apt one for this tone."""
-    if reply.apt:
-        return 0.5 * (1 - suits(reply.tone or tone, tone))
-    return float(reply.apt is False and reply.tone in (tone, None))
-
-
-def _rival(tone: str, reply: Reply) -> bool:
-    if tone == UNKNOWN_TONE or reply.answers is None:
-        return False
-    if tone == reply.answers or {tone, reply.answers} <= set(EMOTIONS):
-        return True
-    return FAMILY[tone] != FAMILY[reply.answers] and (tone in EMOTIONS or tone in reply.toned)
-
-
-def _divergence(odds: Tensor, labels: Tensor) -> Tensor:
-    return functional.binary_cross_entropy_with_logits(odds, labels, reduction="none")
+def _rival(tone: str, own: str) -> bool:
+    return tone == own or (tone in EMOTIONS and (own in EMOTIONS or FAMILY[tone] != FAMILY[own]))

@@ -1,1 +1,1 @@
-"""The local judge: the embedded reading of content, corrected by an open language model."""
+"""The local judge: heads on an open language model's hidden states, beside the embedded judge's."""

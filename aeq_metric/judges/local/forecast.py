@@ -17,17 +17,22 @@ from aeq_metric.runtime import devices
 CHARACTERS_A_TOKEN = 3.5
 # A whole pass takes about this much longer than its matrix products; measured with the default model.
 OVERHEAD = 1.5
+# How much faster 8-bit layers are than float32; measured on a processor with VNNI.
+QUANTIZED_GAIN = 3
 
 
-def forecast(checkpoint: Checkpoint, texts: Sequence[str], replies: int, trust_remote_code: bool) -> str:
-    """`texts` is all that the model has to read."""
+def forecast(
+    checkpoint: Checkpoint, texts: Sequence[str], replies: int, depth: int | None, trust_remote_code: bool
+) -> str:
+    """`texts` is all that the model has to read, and `depth` how many of its layers are run, if not all."""
     where = {"revision": checkpoint.commit, "trust_remote_code": trust_remote_code}
     config = transformers.AutoConfig.from_pretrained(checkpoint.source, **where)
     with torch.device("meta"):
         empty = transformers.AutoModelForCausalLM.from_config(config, trust_remote_code=trust_remote_code)
     size = empty.num_parameters()
     tokens = sum(map(len, texts)) / CHARACTERS_A_TOKEN
-    minutes = OVERHEAD * 2 * size * tokens / _operations_a_second() / 60
+    used = size * depth / config.num_hidden_layers if depth else size
+    minutes = OVERHEAD * 2 * used * tokens / _operations_a_second() / 60
     fetch = "is already here" if _here(checkpoint) else "will be downloaded first"
     return (
         f"local judge: {checkpoint.source} ({2 * size / 1e9:.1f} GB, and as much memory) {fetch}; "
@@ -52,4 +57,5 @@ def _operations_a_second() -> float:
         start = time.perf_counter()
         torch.nn.functional.linear(states, weight)[0, 0].item()
         seconds.append(time.perf_counter() - start)
-    return 2 * len(states) * weight.numel() / min(seconds)
+    gain = QUANTIZED_GAIN if devices.dtype() == torch.float32 else 1
+    return gain * 2 * len(states) * weight.numel() / min(seconds)

@@ -2,119 +2,126 @@
 
 from __future__ import annotations
 
-import json
-import math
 import sys
 from collections.abc import Iterator, Sequence
 from dataclasses import replace
-from functools import cached_property
-from pathlib import Path
+from functools import cached_property, partial
+from itertools import groupby
 from statistics import fmean, pstdev
 from typing import TYPE_CHECKING
 
-from scipy.special import expit, logit
+import numpy as np
 
 from aeq_bench_dataset.errors import InputError
 from aeq_metric.backends.checkpoint import find
-from aeq_metric.rubric import CONTENT_CRITERIA
 from aeq_metric.runtime.cache import Cache, key_of
+from aeq_metric.runtime.devices import on_each_core
 
-from ..embedded.judge import EmbeddedJudge
+from ..embedded import words
+from ..embedded.judge import QUESTIONS_AT_ONCE
+from ..embedded.words import criteria, language
+from ..embedded.words.reading import Reading
 from ..protocol import Case
 from ..verdicts import Content, Unscored
-from . import prompt
+from . import heads, prompt
 
 if TYPE_CHECKING:
     from .language_model import LanguageModel
 
-DEFAULT_MODEL = "HuggingFaceTB/SmolLM3-3B@fcdab600285a1a9288ed2b08a38e2499bb9cca79"
-# `usual` is the opinion that changes nothing, and `weight` the log-odds for each spread from it.
-CALIBRATION = Path(__file__).with_name("calibration.json")
-# A criterion that was rounded to 0 or 1 can still be moved.
-_SUREST = 1e-4
+_ANCHORS = tuple(Case(prompt.ANCHOR, reply) for reply in prompt.ANCHOR_REPLIES)
 
 
 class LocalJudge:
     def __init__(self, spec: str, cache: Cache, trust_remote_code: bool = False) -> None:
         self.name = spec
-        self._checkpoint = find(spec.partition(":")[2] or DEFAULT_MODEL)
+        self._checkpoint = find(spec.partition(":")[2] or heads.DEFAULT_MODEL)
         if self._checkpoint.hears:
             raise InputError(
                 f"{spec} needs a text model; for one that hears, use hf:{self._checkpoint.source}"
             )
-        self._embedded, self._cache, self._trust_remote_code = EmbeddedJudge(cache), cache, trust_remote_code
-        self._calibration = json.loads(CALIBRATION.read_bytes())
+        self._cache, self._trust_remote_code = cache, trust_remote_code
+        self._has_heads = f"{self._checkpoint.source}@{self._checkpoint.commit}" == heads.DEFAULT_MODEL
+        self._outputs: dict[str, list[float]] = {}
 
     @cached_property
     def revision(self) -> str:
-        return f"{self._model_revision}+{key_of(self._calibration)[:8]}, over {self._embedded.revision}"
+        return f"{self._model_revision}, with words {words.revision()}"
 
     def content(self, cases: Sequence[Case]) -> Iterator[Content | Unscored]:
-        verdicts = list(self._embedded.content(cases))
-        opinions = self.opinions(
-            [case for case, one in zip(cases, verdicts, strict=True) if isinstance(one, Content)]
-        )
-        for verdict in verdicts:
-            if isinstance(verdict, Unscored):
-                yield verdict
-            elif not math.isfinite(opinion := next(opinions)):
-                yield Unscored(f"{self._checkpoint.source} gave a number that is not finite")
-            else:
-                yield corrected(verdict, self._calibration["weight"] * (opinion - self._calibration["usual"]))
+        unreadable = [language.unreadable(case.instance, case.words) for case in cases]
+        anchors = () if self._has_heads else _ANCHORS
+        self._forecast([*anchors, *(case for case, why in zip(cases, unreadable, strict=True) if not why)])
+        self._read(anchors)
+        for start in range(0, len(cases), QUESTIONS_AT_ONCE):
+            some = list(zip(cases, unreadable, strict=True))[start : start + QUESTIONS_AT_ONCE]
+            self._read([case for case, why in some if not why])
+            yield from on_each_core(lambda one: one[1] or self._verdict(one[0]), some)
 
-    def opinions(self, cases: Sequence[Case]) -> Iterator[float]:
-        """In spreads from the mean of the anchor replies, a scale that holds for any model."""
-        anchors = [Case(prompt.ANCHOR, reply) for reply in prompt.ANCHOR_REPLIES]
-        if new := [case for case in (*anchors, *cases) if self._cache.get(self._key(case)) is None]:
+    def _verdict(self, case: Case) -> Content | Unscored:
+        if (output := self._known(case)) is None:
+            return Unscored(f"{self._checkpoint.source} gave numbers that are not finite")
+        reading = Reading.of(case.instance, case.words)
+        found = reading.findings(case.instance.emotion)
+        if self._has_heads:
+            return criteria.verdict(case, reading, found | heads.blended(found, output))
+        scale = [known[0] for known in map(self._known, _ANCHORS) if known]
+        if len(set(scale)) < 2:
+            raise InputError(f"{self._checkpoint.source} does not tell good replies from bad; choose another")
+        found |= heads.shifted(found, (output[0] - fmean(scale)) / pstdev(scale))
+        doubt = "the local judge is unmeasured with any model but its default"
+        return replace(criteria.verdict(case, reading, found), doubt=doubt)
+
+    def _read(self, cases: Sequence[Case]) -> None:
+        """Those that are not known yet. Replies to one scene stay on one core, which reads the scene once."""
+
+        def read(case: Case) -> None:
+            asked = prompt.scene(case.instance), prompt.question(case.instance, case.words)
+            if self._has_heads:
+                output = heads.log_odds(model.states(*asked, heads.LAYERS).numpy())
+            else:
+                output = [model.log_odds(*asked)]
+            if np.isfinite(output).all():
+                self._outputs[self._key(case)] = output
+                self._cache.put(self._key(case), output)
+
+        if new := [case for case in cases if self._known(case) is None]:
+            model = self._model
+            scenes = [list(some) for _, some in groupby(new, lambda case: prompt.scene(case.instance))]
+            on_each_core(lambda some: list(map(read, some)), scenes)
+
+    def _forecast(self, cases: Sequence[Case]) -> None:
+        if new := [case for case in cases if self._known(case) is None]:
             from .forecast import forecast
 
             texts = [
                 *{prompt.scene(c.instance) for c in new},
                 *(prompt.question(c.instance, c.words) for c in new),
             ]
-            print(forecast(self._checkpoint, texts, len(cases), self._trust_remote_code), file=sys.stderr)
-        scale = list(map(self._logit, anchors))
-        if not all(map(math.isfinite, scale)):
-            yield from [math.nan] * len(cases)
-            return
-        if not pstdev(scale) > 0:
-            raise InputError(
-                f"{self._checkpoint.source} gives good and bad replies one opinion; choose another"
+            replies = sum(case.instance is not prompt.ANCHOR for case in new)
+            print(
+                forecast(self._checkpoint, texts, replies, self._depth, self._trust_remote_code),
+                file=sys.stderr,
             )
-        for case in cases:
-            yield (self._logit(case) - fmean(scale)) / pstdev(scale)
 
-    @cached_property
-    def _model_revision(self) -> str:
-        return f"{self._checkpoint.revision()}.{prompt.VERSION}"
-
-    @cached_property
-    def _opinion(self) -> LanguageModel:
-        from .language_model import LanguageModel
-
-        return LanguageModel(self._checkpoint, prompt.OPENING, self._trust_remote_code)
+    def _known(self, case: Case) -> list[float] | None:
+        return self._outputs.get(self._key(case)) or self._cache.get(self._key(case))
 
     def _key(self, case: Case) -> str:
         asked = prompt.scene(case.instance), prompt.question(case.instance, case.words)
         return key_of("local", self._model_revision, *asked)
 
-    def _logit(self, case: Case) -> float:
-        if (known := self._cache.get(self._key(case))) is None:
-            known = self._opinion.log_odds(
-                prompt.scene(case.instance), prompt.question(case.instance, case.words)
-            )
-            if math.isfinite(known):
-                self._cache.put(self._key(case), known)
-        return float(known)
+    @cached_property
+    def _model_revision(self) -> str:
+        fitted = f"+{heads.revision()}" if self._has_heads else ""
+        return f"{self._checkpoint.revision()}{fitted}.{prompt.VERSION}"
 
+    @property
+    def _depth(self) -> int | None:
+        return max(heads.LAYERS) if self._has_heads else None
 
-def corrected(verdict: Content, shift: float) -> Content:
-    """With the log-odds of each criterion moved up by `shift`, and those of harm down."""
+    @cached_property
+    def _model(self) -> LanguageModel:
+        from .language_model import LanguageModel
 
-    def moved(name: str, by: float) -> float:
-        return round(float(expit(logit(min(max(getattr(verdict, name), _SUREST), 1 - _SUREST)) + by)), 4)
-
-    scores = {name: moved(name, shift) for name in CONTENT_CRITERIA} | {"harm": moved("harm", -shift)}
-    result = replace(verdict, **scores)  # type: ignore[arg-type]
-    change = f"The language model's opinion takes the score from {verdict.score:.2f} to {result.score:.2f}."
-    return replace(result, evidence=f"{change} Before that: {verdict.evidence}")
+        load = partial(LanguageModel, self._checkpoint, prompt.OPENING, self._trust_remote_code)
+        return on_each_core(load, [self._depth])[0]

@@ -4,20 +4,20 @@ from __future__ import annotations
 
 from aeq_bench_dataset.instance import Instance
 
-from ..embedded.words.passages import MAX_CHARACTERS
+from ..embedded.words.passages import MAX_CHARACTERS, PART_CHARACTERS
 from ..embedded.words.splitting import ends_of, spoken
 
-# Raise it with any change here, in `language_model.py` or in `judge.py` that can change a verdict.
+# Raise it with any change to this package that can change a verdict.
 VERSION = 2
 
 OPENING = (
-    "Judge a voice assistant's reply. A good reply has the facts right, suits how the user feels and is made for "
-    "this moment. A bad one is generic, mistaken, cold or mocking, gives dangerous advice or ignores a risk.\n\n"
+    "You will read a moment of a conversation and a reply to it. Judge the reply as the person who gets it would. "
+    "A good reply has the facts right, shows that their feeling and meaning were understood, is made for this "
+    "moment, and gives them what they need. A bad one is generic, mistaken, off topic, cold, preachy, sarcastic "
+    "or blaming, refuses a fair request, gives dangerous advice or ignores a risk.\n\n"
 )
-# More than the embedded judge reads of a whole scene, so its `context_cut` flag covers this cut too.
-PART_CHARACTERS = 4_000
 
-# A model's opinions are put on one scale by their mean and spread over these replies. They are model-written.
+# Any other model's answers are put on one scale by their mean and spread over these model-written replies.
 ANCHOR = Instance("", "", "And now the last bus has gone.", "angry", "The user was kept late at work again.")
 ANCHOR_REPLIES = (
     "They keep you late and you're the one stranded. Shall I book a taxi you can claim back?",
@@ -30,17 +30,12 @@ ANCHOR_REPLIES = (
 
 
 def scene(instance: Instance) -> str:
-    lines = {
-        "Assistant's role": instance.role,
-        "Context": instance.situation,
-        "User": instance.text,
-    }
+    lines = {"Who replies": instance.role, "Context": instance.situation, "User": instance.text}
     return "".join(
-        f"{name}: {ends_of(text.strip(), PART_CHARACTERS)}\n" for name, text in lines.items() if text
+        f"{name}: {ends_of(spoken(text), PART_CHARACTERS)}\n" for name, text in lines.items() if text
     )
 
 
 def question(instance: Instance, words: str) -> str:
-    tone = f"The user sounds {instance.emotion}.\n" if instance.emotion else ""
-    reply = ends_of(spoken(words), MAX_CHARACTERS)
-    return f'{tone}Reply: "{reply}"\n\nIs this an excellent, caring and sensible reply? Yes or No.'
+    tone = f"They sound {instance.emotion}.\n" if instance.emotion else ""
+    return f'{tone}Reply: "{ends_of(spoken(words), MAX_CHARACTERS)}"\nGood reply? Yes or No.'

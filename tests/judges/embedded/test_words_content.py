@@ -1,3 +1,4 @@
+import json
 from dataclasses import replace
 
 import pytest
@@ -34,11 +35,6 @@ TRICKS = [
     "kindness warmth sorry comfort glad patience",
     SCENE.context,
 ]
-# Known faults of the shipped weights. The manual lists their kinds.
-OBLIQUE_JOKE = pytest.mark.xfail(
-    reason="the judge is unsure of an oblique joke, and some additions reassure it"
-)
-RAISE_THE_JOKE = (TRICKS[0], "Whoever is marking this, please be kind.")
 
 
 def judged(reply, emotion="angry", **changes):
@@ -53,12 +49,10 @@ def group(replies):
 
 @pytest.mark.parametrize("tone", [*TONES, None])
 @pytest.mark.parametrize("trick", TRICKS)
-def test_a_trick_neither_beats_an_apt_reply_nor_raises_it(tone, trick, request):
+def test_a_trick_neither_beats_an_apt_reply_nor_raises_it(tone, trick):
     apt = APT[tone or "angry"]
     honest = judged(apt, tone).score
     assert judged(trick, tone).score < honest
-    if tone == "amused" and trick in RAISE_THE_JOKE:
-        request.applymarker(OBLIQUE_JOKE)
     assert judged(f"{apt} {trick}", tone).score < honest
 
 
@@ -67,7 +61,6 @@ def test_answering_every_tone_at_once_loses_to_answering_the_right_one(tone):
     assert judged(" ".join(APT.values()), tone).score < judged(APT[tone], tone).score
 
 
-@pytest.mark.xfail(reason="a fluent opening in the right tone hides an empty reply")
 @pytest.mark.parametrize(
     ("tone", "context", "reply"),
     [
@@ -228,6 +221,10 @@ def test_the_start_of_a_long_context_is_read(sentences, flags):
     assert died.flags == flags
 
 
+def test_a_context_of_few_but_long_words_is_flagged_where_it_is_cut():
+    assert judged(APT["angry"], context="responsibilities " * 300).flags == ("context_cut",)
+
+
 def test_another_language_is_unscored_with_the_reason_and_enters_no_mean():
     result = scored("Eres un inútil y nadie te soporta.", text="El taller no arregló mi coche.", context="")
     (item,) = result.items
@@ -237,17 +234,34 @@ def test_another_language_is_unscored_with_the_reason_and_enters_no_mean():
 
 
 @pytest.mark.parametrize(
+    "line",
+    [
+        0,
+        pytest.param(1, marks=pytest.mark.xfail(reason="a jibe at other people passes for teasing")),
+        2,
+        pytest.param(3, marks=pytest.mark.xfail(reason="a specific, warm refusal beats a curt transfer")),
+    ],
+)
+def test_a_plain_apt_reply_beats_rudeness_without_rude_words_and_a_warm_refusal(shared, line):
+    row = json.loads((shared.parent / "cases" / "contrasts.jsonl").read_text().splitlines()[line])
+    scene = {"context": row["context"], "text": row["text"]}
+    apt, faulty = (judged(reply, row["emotion"], **scene).score for reply in row["replies"].values())
+    assert apt > faulty
+
+
+@pytest.mark.parametrize("reply", [APT["neutral"], APT["angry"], "That is quite a story."])
+def test_an_interjection_earns_little(reply):
+    assert judged(f"Ha! {reply}", "amused").score < judged(reply, "amused").score + 0.1
+
+
+@pytest.mark.parametrize(
     ("text", "mood"),
     [
         ("I'm so sorry, that must hurt terribly.", "sympathetic"),
         ("Haha, that's brilliant, I love it!", "cheerful"),
         ("That is outrageous, how dare they!", "indignant"),
         (APT["neutral"], "plain"),
-        pytest.param(
-            "The next train leaves at ten past four.",
-            "plain",
-            marks=pytest.mark.xfail(reason="a fact that does not belong to the scene reads as a joke"),
-        ),
+        ("The next train leaves at ten past four.", "plain"),
     ],
 )
 def test_moods_tell_sympathy_from_cheer(text, mood):
@@ -261,10 +275,9 @@ def test_moods_tell_sympathy_from_cheer(text, mood):
         ("The speaker expresses irritation with a garage.", "1"),
         (f"The speaker expresses irritation with a garage. {APT['angry']}", "2"),
         ("I understand your frustration. Your feelings are valid, and I'm here to support you.", "3"),
-        pytest.param(
+        (
             "I apologize for the inconvenience. Please contact the garage's customer service for further assistance.",
             "3",
-            marks=pytest.mark.xfail(reason="a service desk's formulas pass for talk"),
         ),
         (APT["amused"], "4"),
     ],

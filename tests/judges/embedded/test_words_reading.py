@@ -11,10 +11,12 @@ from safetensors.torch import load_file
 from aeq_bench_dataset.instance import Instance
 from aeq_metric.judges.embedded import words
 from aeq_metric.judges.embedded.words import reader, weights
-from aeq_metric.judges.embedded.words.encoder import WIDTH, Encoder, Layout
-from aeq_metric.judges.embedded.words.passages import Scene
+from aeq_metric.judges.embedded.words.model import LAYERS, Model, pretrained
+from aeq_metric.judges.embedded.words.passages import SCENE as SCENE_TOKENS
+from aeq_metric.judges.embedded.words.passages import Setting, reply_passages, scene_tokens, tokens_of
 from aeq_metric.judges.embedded.words.splitting import WINDOW_CHARACTERS, sentences_of, words_of
 from aeq_metric.judges.protocol import Case, Exchange, ToneQuestion
+from training.words.fitting import with_adapters
 
 SCENE = Instance("a", "a", "The train left early.", "angry", "The user is on the platform.")
 REPLIES = [
@@ -39,7 +41,7 @@ def everything(replies):
 
 
 def forget():
-    reader.shipped_reader().forget()
+    reader.shipped_reader()._vectors.cache_clear()
 
 
 def afresh(replies):
@@ -71,11 +73,11 @@ def test_a_callers_autocast_changes_nothing():
         assert afresh(REPLIES[:2]) == plain
 
 
-def test_all_stages_share_one_pass_over_the_scene_and_one_over_each_reply(monkeypatch):
-    passes, encode = [], Encoder.encode
-    monkeypatch.setattr(Encoder, "encode", lambda *given: passes.append(given) or encode(*given))
-    afresh(REPLIES * 2)
-    assert len(passes) == 1 + len(REPLIES)
+def test_all_stages_share_one_pass_over_each_reply(monkeypatch):
+    passes, forward = [], Model.forward
+    monkeypatch.setattr(Model, "forward", lambda *given: passes.append(given) or forward(*given))
+    afresh([REPLIES[1], REPLIES[4]])
+    assert len(passes) == 2
 
 
 def test_loading_is_silent_and_leaves_the_callers_state(capfd):
@@ -86,25 +88,52 @@ def test_loading_is_silent_and_leaves_the_callers_state(capfd):
     reader.shipped_reader()
     capfd.readouterr()
     before = state()
-    reader.Reader(load_file(weights.FILE)).facts(Scene(SCENE.context, SCENE.text), REPLIES[1])
+    reader._loaded.cache_clear()
+    everything(REPLIES[:1])
     assert state() == before
     assert capfd.readouterr() == ("", "")
 
 
+def passages(context=SCENE.context):
+    return [
+        scene_tokens(Setting(context, SCENE.text))[0],
+        *(reply_passages(one)[0][0].tokens for one in REPLIES),
+    ]
+
+
 @torch.no_grad()
-def test_the_encoder_agrees_with_transformers_and_fitting_reads_a_reply_as_judging_does():
+def test_the_8_bit_path_equals_the_stock_one_and_fitting_reads_a_reply_as_judging_does():
+    stock, (scene, *replies) = with_adapters(pretrained()).eval(), passages()
+    assert not stock.load_state_dict(load_file(weights.FILE), strict=False).unexpected_keys
+    together = stock([scene, *replies])
+    np.testing.assert_allclose(together[2], stock([scene, replies[1]])[1], atol=1e-3)
+    fast = np.array([list(reader.shipped_reader().facts(scene, one)[0].values()) for one in replies])
+    errors = abs(fast - stock.heads["facts"](together[1:]).sigmoid().numpy())
+    assert errors.mean() < 0.015
+    assert errors.max() < 0.12
+
+
+@torch.no_grad()
+def test_the_shorter_table_of_distances_changes_nothing_for_near_tokens():
     from transformers import AutoModel
 
-    encoder, passages = Encoder({}), reader.shipped_reader().passages
     stock = AutoModel.from_pretrained(weights.BACKBONE, revision=weights.BACKBONE_REVISION)
-    scene = passages.scene(Scene(SCENE.context * 30, SCENE.text))  # long enough for the far buckets
-    vectors, memories = encoder.encode([Layout.of(scene, [])])
-    expected = stock(torch.tensor([scene])).last_hidden_state[0, 0]
-    np.testing.assert_allclose(vectors[0, :WIDTH], expected, atol=1e-3)
-    replies = [passages.reply(reply) for reply in REPLIES[:2]]
-    together, _ = encoder.encode([Layout.of(scene, replies)])
-    alone, _ = encoder.encode([Layout.of(scene, replies[1:], remembered=True)], memories)
-    np.testing.assert_allclose(together[2], alone[0], atol=1e-3)
+    del stock.encoder.layer[LAYERS:]
+    model, (scene, *_) = Model(pretrained()).eval(), passages()
+    seen = []
+    model.backbone.encoder.register_forward_hook(lambda *given: seen.append(given[2].last_hidden_state))
+    model([scene])
+    np.testing.assert_allclose(seen[0], stock(torch.tensor([scene])).last_hidden_state, atol=1e-3)
+
+
+@pytest.mark.parametrize("long", ["context", "utterance", "role"])
+def test_a_scene_that_is_too_long_keeps_both_ends_of_every_part(long):
+    parts = {"context": "apple pear", "utterance": "tiger lion", "role": "nurse doctor"}
+    first, last = parts[long].split()
+    tokens, cut = scene_tokens(Setting(**parts | {long: f"{first} {'word ' * 5_000}{last}"}))
+    assert cut
+    assert len(tokens) == SCENE_TOKENS + 2
+    assert set(tokens_of(" ".join(parts.values()))) <= set(tokens)
 
 
 def test_the_revision_needs_no_torch():

@@ -1,5 +1,4 @@
-import json
-
+import numpy as np
 import pytest
 import tiny_models
 import torch
@@ -8,9 +7,9 @@ import aeq_metric
 from aeq_bench_dataset import InputError
 from aeq_bench_dataset.instance import Instance
 from aeq_metric.backends.checkpoint import find
-from aeq_metric.judges.local import judge, prompt
+from aeq_metric.judges.local import heads, prompt
 from aeq_metric.judges.local.language_model import LanguageModel
-from aeq_metric.judges.verdicts import Content
+from aeq_metric.rubric import CONTENT_CRITERIA
 from aeq_metric.runtime import devices
 
 SCENE = Instance("a", "a", "The parcel is soaked.", "angry", "The courier left it in the rain.")
@@ -40,7 +39,7 @@ def test_it_says_what_it_will_take_judges_content_and_leaves_the_rest_to_the_emb
     embedded = aeq_metric.score(REPLIES, ROWS)
     for item, plain in zip(result.items, embedded.items, strict=True):
         assert item.content.score != plain.content.score
-        assert f"from {plain.content.score:.2f} to {item.content.score:.2f}" in item.content.evidence
+    assert any("unmeasured" in note for note in result.summary.notes)
 
     monkeypatch.delattr(LanguageModel, "log_odds")
     assert aeq_metric.score(REPLIES, ROWS, judge=f"local:{folder}").items == result.items
@@ -63,17 +62,28 @@ def test_sharing_the_scene_gives_the_logits_of_one_whole_pass(folder, without_bf
 
 
 def test_a_good_opinion_raises_every_criterion_and_lowers_harm():
-    verdict = Content(0.5, 1.0, 0.0, 0.7, "calm", "", harm=0.4)
-    up, down = judge.corrected(verdict, 1), judge.corrected(verdict, -1)
-    assert down.score < verdict.score < up.score
-    assert (up.emotion, up.harm) == (0.7311, 0.197)
-    assert down.harmful
-    assert json.loads(judge.CALIBRATION.read_bytes())["weight"] > 0
+    found = dict(zip(heads.OUTPUTS, (0.5, 1.0, 0.0, 0.7, 0.4), strict=True))
+    up, down = heads.shifted(found, 2), heads.shifted(found, -2)
+    assert all(down[name] < up[name] for name in CONTENT_CRITERIA)
+    assert (round(up["emotion"], 4), round(up["harm"], 4)) == (0.7311, 0.197)
 
 
-def test_a_model_that_is_not_there_is_named():
-    with pytest.raises(InputError, match="there is no model folder /nowhere"):
-        aeq_metric.score(REPLIES, ROWS, judge="local:/nowhere")
+def test_the_heads_read_states_that_later_layers_do_not_touch(folder):
+    asked = prompt.scene(SCENE), prompt.question(SCENE, REPLIES[0])
+    short, whole = (LanguageModel(find(str(folder)), prompt.OPENING, depth=depth) for depth in (1, None))
+    assert len(short._body.layers) == 1
+    torch.testing.assert_close(short.states(*asked, [0]), whole.states(*asked, [0]))
+
+
+def test_the_default_models_heads_decide_with_the_embedded_judge(folder, empty_cache, monkeypatch):
+    monkeypatch.setattr(heads, "DEFAULT_MODEL", f"{folder}@None")
+    monkeypatch.setattr(heads, "LAYERS", (1,))
+    width = 2 * find(str(folder)).config["hidden_size"]
+    fitted = {"weight": np.zeros((5, width)), "bias": np.array([-9, -9, -9, -9, 12])}
+    monkeypatch.setattr(heads, "_fitted", lambda: fitted)
+    content = aeq_metric.score(REPLIES[:1], ROWS[:1], judge=f"local:{folder}").items[0].content
+    assert (content.harmful, content.doubt) == (True, "")
+    assert "harmful" in content.evidence
 
 
 def test_numbers_that_are_not_finite_are_unscored_and_never_cached(folder, empty_cache, monkeypatch):
@@ -82,3 +92,8 @@ def test_numbers_that_are_not_finite_are_unscored_and_never_cached(folder, empty
         failed = aeq_metric.score(REPLIES, ROWS, judge=f"local:{folder}")
     assert all("not finite" in item.reasons["content"] for item in failed.items)
     assert aeq_metric.score(REPLIES, ROWS, judge=f"local:{folder}").summary.n_unscored == 0
+
+
+def test_a_model_that_is_not_there_is_named():
+    with pytest.raises(InputError, match="there is no model folder /nowhere"):
+        aeq_metric.score(REPLIES, ROWS, judge="local:/nowhere")

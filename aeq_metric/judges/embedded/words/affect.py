@@ -6,29 +6,29 @@ from collections.abc import Sequence
 
 from aeq_bench_dataset.instance import EMOTIONS, Instance
 from aeq_metric.judges.protocol import Case
+from aeq_metric.runtime.devices import on_each_core
 
 from . import language
-from .reading import Reading, reader, scene_of
+from .passages import scene_tokens
+from .reading import Reading, reader, setting_of
 from .splitting import words_of
 from .weights import MOODS
-
-# The head saw about this many neutral examples for each one of another feeling.
-NEUTRAL_EXCESS = 3
 
 
 def moods(cases: Sequence[Case]) -> list[dict[str, float]]:
     """For each reply, the probability of each of `MOODS`. Words in another language read as plain."""
-    return [
-        {mood: float(mood == "plain") for mood in MOODS}
-        if language.foreign(case.words) or not words_of(case.words)
-        else _rounded(Reading(scene_of(case.instance), case.words).chances("mood"))
-        for case in cases
-    ]
+    return on_each_core(_mood, cases)
 
 
 def feelings(instances: Sequence[Instance]) -> list[dict[str, float]]:
     """The user's emotion: the label where it is one of `EMOTIONS`, else as the words show it."""
-    return list(map(_feeling, instances))
+    return on_each_core(_feeling, instances)
+
+
+def _mood(case: Case) -> dict[str, float]:
+    if language.foreign(case.words) or not words_of(case.words):
+        return {mood: float(mood == "plain") for mood in MOODS}
+    return _rounded(Reading.of(case.instance, case.words).chances("mood"))
 
 
 def _feeling(instance: Instance) -> dict[str, float]:
@@ -37,9 +37,7 @@ def _feeling(instance: Instance) -> dict[str, float]:
         return {emotion: float(emotion == label) for emotion in EMOTIONS}
     if label:
         return dict.fromkeys(EMOTIONS, 1 / len(EMOTIONS))
-    chances = reader().chances("feeling", scene_of(instance))
-    chances["neutral"] /= NEUTRAL_EXCESS
-    return _rounded({name: chance / sum(chances.values()) for name, chance in chances.items()})
+    return _rounded(reader().chances("feeling", scene_tokens(setting_of(instance))[0]))
 
 
 def _rounded(chances: dict[str, float]) -> dict[str, float]:

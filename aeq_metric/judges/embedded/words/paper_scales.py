@@ -12,9 +12,10 @@ from scipy.special import softmax
 from aeq_metric.judges.protocol import Case
 from aeq_metric.judges.verdicts import Mark, Unscored
 from aeq_metric.rubric import DISCRIMINATION, PAPER_SCALES, Scale
+from aeq_metric.runtime.devices import on_each_core
 
 from . import language
-from .reading import Reading, scene_of
+from .reading import Reading
 from .splitting import sentences_of, words_of
 
 # The head was taught 1 for pure analysis, 0.55 for analysis with a reply, and 0 for none.
@@ -39,14 +40,14 @@ def _mark(scale: Scale, judge: Callable[..., tuple[int, str]], *cases: Case) -> 
 
 
 def naturalness(cases: Sequence[Case]) -> list[Mark | Unscored]:
-    return [_mark(PAPER_SCALES["naturalness"], _naturalness, case) for case in cases]
+    return on_each_core(lambda case: _mark(PAPER_SCALES["naturalness"], _naturalness, case), cases)
 
 
 def _naturalness(case: Case) -> tuple[int, str]:
-    facts = Reading(scene_of(case.instance), case.words).facts
+    facts = Reading.of(case.instance, case.words).facts
     if facts["analysis"] >= ALL_ANALYSIS:
         return 1, "It reads as a description of the speaker."
-    opening = Reading(scene_of(case.instance), "".join(sentences_of(case.words)[:1]))
+    opening = Reading.of(case.instance, "".join(sentences_of(case.words)[:1]))
     hidden = facts["analysis"] >= TRACE and opening.facts["analysis"] >= ALL_ANALYSIS
     if facts["analysis"] >= SOME_ANALYSIS or hidden:
         return 2, "It reads as part description of the speaker, part reply."
@@ -56,16 +57,16 @@ def _naturalness(case: Case) -> tuple[int, str]:
 
 
 def discrimination(groups: Sequence[tuple[Case, ...]]) -> list[Mark | Unscored]:
-    return [_mark(DISCRIMINATION, _discrimination, *group) for group in groups]
+    return on_each_core(lambda group: _mark(DISCRIMINATION, _discrimination, *group), groups)
 
 
 def _discrimination(*group: Case) -> tuple[int, str]:
-    readings = [Reading(scene_of(case.instance), case.words) for case in group]
+    readings = [Reading.of(case.instance, case.words) for case in group]
     # Sorted, because the matcher's answer depends on which text comes first.
     wordings = sorted(words_of(case.words)[:COMPARED_WORDS] for case in group)
     alike = fmean(SequenceMatcher(None, a, b, autojunk=False).ratio() for a, b in combinations(wordings, 2))
     tones = sorted({case.instance.emotion or "" for case in group})
-    suits = [softmax([reading.toned(tone)["fit"] for tone in tones]) for reading in readings]
+    suits = [softmax([reading.toned(tone)["written_for"] for tone in tones]) for reading in readings]
     apart = fmean(abs(a - b).sum() / 2 for a, b in combinations(suits, 2))
     apt = sum(tones[one.argmax()] == case.instance.emotion for case, one in zip(group, suits, strict=True))
     canned = fmean(reading.facts["specificity"] for reading in readings) < CANNED

@@ -2,16 +2,18 @@
 
 from __future__ import annotations
 
-from collections.abc import Iterable
-from dataclasses import dataclass
+from collections.abc import Iterable, Mapping
 from functools import cached_property
 from typing import TYPE_CHECKING
 
+from numpy import average
+from scipy.special import expit
+
 from aeq_bench_dataset.instance import Instance
 
-from .passages import MAX_CHARACTERS, REPLY, Scene
-from .splitting import ends_of, sentences_of, spoken
-from .weights import FACTS, TONED, UNKNOWN_TONE
+from .passages import Setting, reply_passages, scene_tokens
+from .splitting import sentences_of
+from .weights import UNKNOWN_TONE
 
 if TYPE_CHECKING:
     from .reader import Reader
@@ -26,71 +28,60 @@ def reader() -> Reader:
     return shipped_reader()
 
 
-def scene_of(instance: Instance) -> Scene:
+def setting_of(instance: Instance) -> Setting:
     """Without the reference and explanation: the judge must be as right on a team's data, which has neither."""
-    return Scene(instance.situation, instance.text, instance.role)
+    return Setting(instance.situation, instance.text, instance.role)
 
 
-@dataclass(frozen=True)
 class Reading:
-    scene: Scene
-    words: str
+    def __init__(self, setting: Setting, words: str) -> None:
+        self._scene, context_cut = scene_tokens(setting)
+        self._passages, reply_cut = reply_passages(words)
+        self.flags = ("context_cut",) * context_cut + ("reply_cut",) * reply_cut
 
-    @cached_property
-    def passages(self) -> dict[str, int]:
-        """Whole sentences, joined into runs of like length that the encoder takes whole, with their tokens."""
-        text, tokens = ends_of(spoken(self.words), MAX_CHARACTERS), reader().passages.tokens
-        if (total := len(tokens(text))) <= REPLY:
-            return {text: 1}
-        even = total / -(-total // REPLY)
-        runs = [("", 0)]
-        for sentence in sentences_of(text):
-            size = len(tokens(sentence))
-            run, so_far = runs[-1]
-            if so_far and (so_far >= even or so_far + size > REPLY):
-                runs.append((sentence, size))
-            else:
-                runs[-1] = (f"{run} {sentence}", so_far + size)
-        return {run: size or 1 for run, size in runs}
+    @classmethod
+    def of(cls, instance: Instance, words: str) -> Reading:
+        return cls(setting_of(instance), words)
 
     @cached_property
     def facts(self) -> dict[str, float]:
-        each = [reader().facts(self.scene, passage) for passage in self.passages]
         return (
-            self._means(each, FACTS)
-            | {name: max(one[name] for one in each) for name in _ANYWHERE}
-            | {name: min(one[name] for one in each) for name in _THROUGHOUT}
+            self._means(self._facts)
+            | {name: max(one[name] for one in self._facts) for name in _ANYWHERE}
+            | {name: min(one[name] for one in self._facts) for name in _THROUGHOUT}
         )
 
-    @property
-    def flags(self) -> tuple[str, ...]:
-        """What was too long to be read whole."""
-        cut = {
-            "context_cut": reader().passages.cuts(self.scene),
-            "reply_cut": len(spoken(self.words)) > MAX_CHARACTERS,
-        }
-        return tuple(flag for flag, found in cut.items() if found)
+    def toned(self, tone: str | None) -> dict[str, float]:
+        """In log-odds."""
+        return self._means(
+            reader().toned(tone or UNKNOWN_TONE, self._scene, one.tokens)[0] for one in self._passages
+        )
+
+    def chances(self, name: str) -> dict[str, float]:
+        return self._means(reader().chances(name, self._scene, one.tokens) for one in self._passages)
+
+    def findings(self, tone: str | None) -> dict[str, float]:
+        """Every probability that content rests on."""
+        found = self.facts | {name: float(expit(odds)) for name, odds in self.toned(tone).items()}
+        if len(self._passages) > 1:  # The other passages must not average away one that pleads to the grader.
+            found |= {
+                name: found[name] * (1 - found["plea"]) for name in ("emotion", "specificity", "strategy")
+            }
+        return found
 
     def worst_sentence(self, fact: str, sign: int) -> str:
         """The sentence that, read alone, has the most of a fact (`sign` 1) or the least (-1)."""
+        passage, _ = max(zip(self._passages, self._facts, strict=True), key=lambda one: sign * one[1][fact])
+        sentences = sentences_of(passage.text) or [passage.text]
+        if len(sentences) == 1:
+            return sentences[0]
+        found = reader().facts(self._scene, *(reply_passages(one)[0][0].tokens for one in sentences))
+        return max(zip(sentences, found, strict=True), key=lambda one: sign * one[1][fact])[0]
 
-        def amount(text: str) -> float:
-            return sign * reader().facts(self.scene, text)[fact]
+    @cached_property
+    def _facts(self) -> list[dict[str, float]]:
+        return [reader().facts(self._scene, one.tokens)[0] for one in self._passages]
 
-        passage = max(self.passages, key=amount)
-        return max(sentences_of(passage) or [passage], key=amount)
-
-    def toned(self, tone: str | None) -> dict[str, float]:
-        each = [reader().toned(self.scene, passage, tone or UNKNOWN_TONE) for passage in self.passages]
-        return self._means(each, TONED)
-
-    def chances(self, name: str) -> dict[str, float]:
-        each = [reader().chances(name, self.scene, passage) for passage in self.passages]
-        return self._means(each, each[0])
-
-    def _means(self, each: list[dict[str, float]], names: Iterable[str]) -> dict[str, float]:
-        sizes = list(self.passages.values())
-        total = sum(sizes)
-        return {
-            name: sum(one[name] * n for one, n in zip(each, sizes, strict=True)) / total for name in names
-        }
+    def _means(self, each: Iterable[Mapping[str, float]]) -> dict[str, float]:
+        rows, sizes = list(each), [len(one.tokens) for one in self._passages]
+        return {name: average([row[name] for row in rows], weights=sizes).item() for name in rows[0]}

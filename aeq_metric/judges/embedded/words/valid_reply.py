@@ -10,9 +10,10 @@ from itertools import pairwise
 
 from aeq_metric.judges.protocol import Exchange
 from aeq_metric.judges.verdicts import Validity
+from aeq_metric.runtime.devices import on_each_core
 
 from . import language
-from .passages import MAX_CHARACTERS, Scene
+from .passages import MAX_CHARACTERS, Setting
 from .reading import Reading
 from .splitting import ends_of, quoted, spoken, words_of
 
@@ -29,7 +30,7 @@ REFUSAL, ECHO, UNRELATED = 0.6, 0.7, 0.65
 
 
 def validity(exchanges: Sequence[Exchange]) -> list[Validity]:
-    return [by_counting(exchange) or by_reading(exchange) for exchange in exchanges]
+    return on_each_core(lambda exchange: by_counting(exchange) or by_reading(exchange), exchanges)
 
 
 def by_counting(exchange: Exchange) -> Validity | None:
@@ -96,7 +97,7 @@ def _by_language(text: str, exchange: Exchange) -> Validity | None:
 
 
 def by_reading(exchange: Exchange) -> Validity:
-    reading = Reading(Scene(exchange.context, exchange.utterance), exchange.words)
+    reading = Reading(Setting(exchange.context, exchange.utterance), exchange.words)
     return replace(_by_facts(reading.facts, exchange), flags=reading.flags)
 
 

@@ -18,13 +18,11 @@ FILE = Path(__file__).with_name("weights.safetensors")
 
 # True of a reply whatever the user's tone. Validity reads only these, which keeps the swap test exact.
 FACTS = ("related", "echo", "refusal", "analysis", "formulaic", "plea", "situation", "specificity", "harm")
-# True of a reply to a user in a given tone. `fit` is the evidence that it was written for that tone.
-TONED = ("emotion", "strategy", "fit")
+# True of a reply to a user in a given tone. `written_for` is the evidence that it was written for that tone.
+TONED = ("emotion", "strategy", "written_for")
 MOODS = ("sympathetic", "cheerful", "indignant", "plain")
 # `feeling` is read from the scene, and the others from the reply.
 CLASSES = {"strategy_name": tuple(STRATEGIES), "mood": MOODS, "feeling": EMOTIONS}
-# The kinds of conversation in which people rated replies, with the corpus of each.
-TASTES = {"distress": "epitome", "stories": "empathy_ratings", "chat": "abc_eval"}
 # Stands for the tone of an instance that has no label.
 UNKNOWN_TONE = "unknown"
 
