@@ -125,12 +125,9 @@ def value_of(item: Item, measure: str, speaks: bool) -> float | None:
     """The item's part in a measure other than a swap test, which belongs to groups."""
     if measure == "overall":
         return item.overall(speaks)
-    if measure == "validity":
-        return None if item.valid is None else float(item.valid)
     if measure == HARM:
         return float(item.content.harmful) if item.content else None
-    verdict = getattr(item, measure)
-    return None if verdict is None else verdict.score
+    return item.score(measure)
 
 
 def difference(

@@ -52,7 +52,8 @@ def tokens_of(text: str) -> Tokens:
 @lru_cache(maxsize=256)
 def scene_tokens(scene: Setting) -> tuple[Tokens, bool]:
     """And whether the scene was cut. A part that is too long keeps its start and its end."""
-    told = Setting(*(ends_of(spoken(part), PART_CHARACTERS) for part in astuple(scene)))
+    parts = [spoken(part) for part in astuple(scene)]
+    told = Setting(*(ends_of(part, PART_CHARACTERS) for part in parts))
     role = tokens_of(f"Assistant: {told.role.rstrip('. ')}.") if told.role else ()
     context = tokens_of(told.context)
     utterance = tokens_of(f"User: {told.utterance}") if told.utterance else ()
@@ -60,7 +61,7 @@ def scene_tokens(scene: Setting) -> tuple[Tokens, bool]:
         role = ends_of(role, max(ROLE, SCENE - len(context) - len(utterance)))
         utterance = ends_of(utterance, max(UTTERANCE, SCENE - len(role) - len(context)))
         context = ends_of(context, SCENE - len(role) - len(utterance))
-    overlong = any(len(spoken(part)) > PART_CHARACTERS for part in astuple(scene))
+    overlong = any(len(part) > PART_CHARACTERS for part in parts)
     return (START, *role, *context, *utterance, END), cut or overlong
 
 
