@@ -23,10 +23,10 @@ class QuantizedLinear(nn.Module):
         super().__init__()
         rotated = (weight.detach().float().reshape(-1, BLOCK) @ _ROTATION).view(weight.shape)
         scales = rotated.abs().amax(1).clamp(min=1e-12) / WEIGHT_LEVELS
+        self._bias = torch.zeros(len(weight)) if bias is None else bias.detach().float()
         constants = {
             "weight": rotated.div_(scales[:, None]).round_().to(torch.int8).T.contiguous(),
             "scales": scales,
-            "bias": torch.zeros(len(weight)) if bias is None else bias.detach().float(),
             "rotation": _ROTATION,
             "blocks": torch.tensor([-1, BLOCK]),
             "rows": torch.tensor([-1, weight.shape[1]]),
@@ -39,7 +39,7 @@ class QuantizedLinear(nn.Module):
             _NODES,
             "linear",
             [helper.make_tensor_value_info("input", TensorProto.FLOAT, None)],
-            [helper.make_tensor_value_info("output", TensorProto.FLOAT, None)],
+            [helper.make_tensor_value_info(name, TensorProto.FLOAT, None) for name in ("product", "step")],
             [numpy_helper.from_array(value.numpy(), name) for name, value in constants.items()],
         )
         opsets = [helper.make_opsetid("", 17), helper.make_opsetid("com.microsoft", 1)]
@@ -56,8 +56,9 @@ class QuantizedLinear(nn.Module):
         self._session._model_bytes = None  # a second copy of the weights, kept only for changing providers
 
     def forward(self, states: Tensor) -> Tensor:
-        (output,) = self._session.run(None, {"input": states.detach().contiguous().numpy()})
-        return torch.from_numpy(output).view(*states.shape[:-1], -1)
+        outputs = self._session.run(None, {"input": states.detach().contiguous().numpy()})
+        product, step = map(torch.from_numpy, outputs)
+        return torch.addcmul(self._bias, product, step[:, None], out=product).view(*states.shape[:-1], -1)
 
 
 def quantize(model: nn.Module) -> None:
@@ -73,22 +74,23 @@ def quantize(model: nn.Module) -> None:
             child.float()
 
 
+# Each pass over the states costs a tenth of the product, so there are as few as can be.
 _NODES = [
     helper.make_node("Reshape", ["input", "blocks"], ["in_blocks"]),
     helper.make_node("MatMul", ["in_blocks", "rotation"], ["rotated_blocks"]),
     helper.make_node("Reshape", ["rotated_blocks", "rows"], ["rotated"]),
-    helper.make_node("Abs", ["rotated"], ["sizes"]),
-    helper.make_node("ReduceMax", ["sizes"], ["largest"], axes=[1]),
-    helper.make_node("Max", ["largest", "tiny"], ["span"]),
+    helper.make_node("ReduceMax", ["rotated"], ["highest"], axes=[1], keepdims=0),
+    helper.make_node("ReduceMin", ["rotated"], ["lowest"], axes=[1], keepdims=0),
+    helper.make_node("Neg", ["lowest"], ["depth"]),
+    helper.make_node("Max", ["highest", "depth", "tiny"], ["span"]),
     helper.make_node("Div", ["span", "levels"], ["step"]),
-    helper.make_node("Div", ["rotated", "step"], ["steps"]),
-    helper.make_node("QuantizeLinear", ["steps", "one", "zero_point"], ["bytes"]),
+    helper.make_node("Shape", ["step"], ["count"]),
+    helper.make_node("Expand", ["zero_point", "count"], ["zero_points"]),
+    helper.make_node("QuantizeLinear", ["rotated", "step", "zero_points"], ["bytes"], axis=0),
     helper.make_node(
         "MatMulIntegerToFloat",
         ["bytes", "weight", "one", "scales", "zero_point"],
         ["product"],
         domain="com.microsoft",
     ),
-    helper.make_node("Mul", ["product", "step"], ["scaled"]),
-    helper.make_node("Add", ["scaled", "bias"], ["output"]),
 ]

@@ -7,11 +7,14 @@ import numpy as np
 import pytest
 import torch
 from safetensors.torch import load_file
+from torch.nn.functional import layer_norm
+from transformers.models.deberta_v2.modeling_deberta_v2 import make_log_bucket_position
 
 from aeq_bench_dataset.instance import Instance
 from aeq_metric.judges.embedded import words
 from aeq_metric.judges.embedded.words import reader, weights
-from aeq_metric.judges.embedded.words.model import LAYERS, Model, pretrained
+from aeq_metric.judges.embedded.words.attention import Encoder
+from aeq_metric.judges.embedded.words.model import DISTANCES, LAYERS, Model, pretrained
 from aeq_metric.judges.embedded.words.passages import SCENE as SCENE_TOKENS
 from aeq_metric.judges.embedded.words.passages import Setting, reply_passages, scene_tokens, tokens_of
 from aeq_metric.judges.embedded.words.splitting import WINDOW_CHARACTERS, sentences_of, words_of
@@ -114,16 +117,28 @@ def test_the_8_bit_path_equals_the_stock_one_and_fitting_reads_a_reply_as_judgin
 
 
 @torch.no_grad()
-def test_the_shorter_table_of_distances_changes_nothing_for_near_tokens():
+def test_our_attention_and_shorter_table_of_distances_equal_the_stock_model_for_near_tokens():
     from transformers import AutoModel
 
     stock = AutoModel.from_pretrained(weights.BACKBONE, revision=weights.BACKBONE_REVISION)
     del stock.encoder.layer[LAYERS:]
     model, (scene, *_) = Model(pretrained()).eval(), passages()
-    seen = []
-    model.backbone.encoder.register_forward_hook(lambda *given: seen.append(given[2].last_hidden_state))
-    model([scene])
-    np.testing.assert_allclose(seen[0], stock(torch.tensor([scene])).last_hidden_state, atol=1e-3)
+    expected = stock(torch.tensor([scene])).last_hidden_state[0]
+    np.testing.assert_allclose(model.states([scene]), layer_norm(expected, [768]), atol=1e-3)
+
+
+def test_our_attention_has_the_stock_ones_gradient_for_far_and_hidden_tokens():
+    backbone, places = pretrained().eval(), torch.arange(150)
+    states, pull = torch.randn(2, 150, 768, generator=torch.Generator().manual_seed(0))
+    visible = (places[:, None] // 50 == places // 50) | (places < 50)
+    distances = make_log_bucket_position(places[:, None] - places, DISTANCES, 512).long()
+    del backbone.encoder.layer[2:]
+    ours = Encoder(backbone)(states, visible, distances)
+    stock = backbone.encoder(states[None], visible[None], relative_pos=distances[None]).last_hidden_state[0]
+    np.testing.assert_allclose(ours.detach(), stock.detach(), atol=1e-3)
+    weight = backbone.encoder.layer[0].attention.self.key_proj.weight
+    fast, expected = (torch.autograd.grad((one * pull).sum(), weight)[0] for one in (ours, stock))
+    assert (fast - expected).norm() < 1e-3 * expected.norm()
 
 
 @pytest.mark.parametrize("long", ["context", "utterance", "role"])

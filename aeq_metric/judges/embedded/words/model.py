@@ -13,6 +13,7 @@ from transformers.models.deberta_v2.modeling_deberta_v2 import make_log_bucket_p
 from aeq_metric.runtime.quantized import quantize
 from aeq_metric.runtime.quiet import quiet
 
+from .attention import Encoder
 from .backbone import backbone_folder
 from .passages import Tokens
 from .weights import CLASSES, FACTS, TONED
@@ -30,7 +31,7 @@ DISTANCES = 64
 class Model(nn.Module):
     def __init__(self, backbone: DebertaV2Model) -> None:
         super().__init__()
-        self.backbone = backbone
+        self.backbone, self.encode = backbone, Encoder(backbone)
         width = backbone.config.hidden_size
         self.attention = nn.Parameter(torch.zeros(width))
         self.centre = nn.Parameter(torch.zeros(width))
@@ -71,13 +72,12 @@ class Model(nn.Module):
         A reply attends to the scene and to itself, at the positions that it would have alone, and the scene
         attends only to itself. So replies can share their scene in fitting without affecting each other.
         """
-        tokens, positions, owners = (one.to(self.hidden.weight.device)[None] for one in _laid_out(passages))
-        states = self.backbone.encoder(
-            self.backbone.embeddings(tokens),
-            (owners[:, :, None] == owners[:, None]) | (owners[:, None] == 0),
-            relative_pos=_bucket(positions[:, :, None] - positions[:, None], DISTANCES),
-            output_hidden_states=False,
-        ).last_hidden_state[0]
+        tokens, positions, owners = (one.to(self.hidden.weight.device) for one in _laid_out(passages))
+        states = self.encode(
+            self.backbone.embeddings(tokens[None])[0],
+            (owners[:, None] == owners) | (owners == 0),
+            _bucket(positions[:, None] - positions, DISTANCES),
+        )
         return functional.layer_norm(states, states.shape[-1:])
 
     def tone_vector(self, label: Tokens) -> Tensor:
