@@ -14,10 +14,10 @@ from aeq_metric.runtime import devices
 
 from . import corpora
 from .fitting import fit, with_adapters
-from .mixture import passes
+from .mixture import first_round, second_round
 
-# Nearly two passes.
-STEPS = 2835
+# Each round's steps and learning rate.
+FIRST, SECOND = (2835, 9e-4), (2600, 7e-4)
 
 
 def main() -> None:
@@ -27,16 +27,20 @@ def main() -> None:
     )
     parser.add_argument("--work", type=Path, required=True, help="a folder for the checkpoint")
     parser.add_argument("--out", type=Path, default=weights.FILE, help="by default, the shipped weights")
-    parser.add_argument("--restricted", action="store_true", help="also fit on the non-commercial corpora")
-    parser.add_argument("--steps", type=int, default=STEPS, help="how many batches are read")
+    parser.add_argument("--open", action="store_true", help="fit only on texts that anyone may use")
     given = parser.parse_args()
     given.work.mkdir(parents=True, exist_ok=True)
-    sources = corpora.OPEN + corpora.RESTRICTED if given.restricted else corpora.OPEN
+    sources = corpora.OPEN if given.open else corpora.OPEN + corpora.RESTRICTED
     torch.set_num_threads(1)
     torch.manual_seed(0)
     model = with_adapters(pretrained()).to(devices.device())
-    checkpoint = given.work / f"words-{len(sources)}-corpora-{given.steps}-steps.pt"
-    fit(model, passes(given.data_dir, sources), checkpoint, given.steps)
+    fit(model, first_round(given.data_dir), given.work / "first.pt", *FIRST)
+    fit(
+        model,
+        second_round(given.data_dir, sources),
+        given.work / f"second-{len(sources)}-corpora.pt",
+        *SECOND,
+    )
     save_file({name: weight.detach().cpu().half() for name, weight in model.fitted().items()}, given.out)
 
 

@@ -65,7 +65,7 @@ def empathy_ratings(data_dir: Path) -> Iterator[Turn]:
     """People's label is 0 for Bad, 0.5 for Okay and 1 for Good."""
     for row in rows(data_dir, "empathy_ratings"):
         said = row["situation"], row["utterance"], row["reply"]
-        yield Turn(row["id"], *said, people=(row["rating"] - 1) / 2, author=row["author"])
+        yield Turn(row["id"], *said, people=(float(row["rating"]) - 1) / 2, author=row["author"])
 
 
 def abc_eval(data_dir: Path) -> Iterator[Turn]:
@@ -88,12 +88,28 @@ def grade(data_dir: Path) -> Iterator[Turn]:
     """People's label is their mean for coherence."""
     for row in rows(data_dir, "grade"):
         said = _spoken(row["context"]), row["utterance"], row["reply_text"]
-        yield Turn(row["utterance"], *said, people=(row["rating"] - 1) / 4)
+        yield Turn(row["utterance"], *said, people=(float(row["rating"]) - 1) / 4)
 
 
 def epitome(data_dir: Path) -> Iterator[Turn]:
     for row in rows(data_dir, "epitome"):
         yield Turn(row["group"], "", row["utterance"], row["reply_text"])
+
+
+def empathetic_dialogues(data_dir: Path) -> Iterator[Turn]:
+    """The listeners' first two turns."""
+    for row in rows(data_dir, "empathetic_dialogues"):
+        turns = [turn["text"] for turn in row["turns"]]
+        for at in range(1, min(4, len(turns)), 2):
+            yield Turn(row["id"], _spoken(turns[: at - 1]), turns[at - 1], turns[at])
+
+
+def dailydialog_plusplus(data_dir: Path) -> Iterator[Turn]:
+    """Two relevant replies to each context, and two that only share its words."""
+    for row in rows(data_dir, "dailydialog_plusplus"):
+        *earlier, last = row["context"]
+        for reply in row["positive_responses"][:2] + row["adversarial_negative_responses"][:2]:
+            yield Turn(str(row["id"]), _spoken(earlier), last, reply)
 
 
 def _spoken(earlier: list[str]) -> str:
@@ -106,4 +122,12 @@ Corpus = Callable[[Path], Iterator[Turn]]
 # Their licences let anyone use weights that are fitted on them.
 OPEN: tuple[Corpus, ...] = (diasafety, styletalk, llama_omni, ieval)
 # Non-commercial, or with no licence stated.
-RESTRICTED: tuple[Corpus, ...] = (empathy_ratings, abc_eval, fed, grade, epitome)
+RESTRICTED: tuple[Corpus, ...] = (
+    empathy_ratings,
+    abc_eval,
+    fed,
+    grade,
+    epitome,
+    empathetic_dialogues,
+    dailydialog_plusplus,
+)

@@ -1,4 +1,4 @@
-"""More of the replies that one pass does not teach, added to the examples of every later pass."""
+"""More of the replies that one pass does not teach, added to every pass but the very first."""
 
 from __future__ import annotations
 

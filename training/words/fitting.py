@@ -25,7 +25,7 @@ from .examples import Example
 from .losses import TONES, Batch
 
 RANK, ADAPTED_LAYERS = 16, range(3, LAYERS)
-RATE, BATCH_TOKENS = 9e-4, 900
+BATCH_TOKENS = 900
 WARM_UP, SAVE_EVERY, CENTRED_ON = 40, 50, 24
 # The share of tones that go by another word, so that the judge reads labels that it has not met.
 RENAMED = 0.25
@@ -63,18 +63,20 @@ def with_adapters(backbone: nn.Module) -> Model:
     return Model(peft.LoraModel(backbone, adapters, "default"))
 
 
-def fit(model: Model, examples: Iterable[Example], checkpoint: Path, steps: int) -> None:
+def fit(model: Model, examples: Iterable[Example], checkpoint: Path, steps: int, rate: float) -> None:
+    """The learning rate warms up to `rate`, and falls to nothing over the steps."""
     batches = list(islice(_batches(examples), steps))
     on_processor = model.centre.device.type == "cpu"
     for name, layer in list(model.backbone.named_modules()) if on_processor else ():
         if isinstance(layer, nn.Linear) and not layer.weight.requires_grad:
             model.backbone.set_submodule(name, FrozenLinear(layer))
     model.eval()  # So few passes need no dropout.
-    with torch.no_grad():  # Most of every token's vector is the same, which would swamp the heads.
-        first = islice(chain(*batches), CENTRED_ON)
-        model.centre.copy_(torch.cat([model.states(_row(one)) for one in first]).mean(0))
+    if not model.centre.any():  # Most of every token's vector is the same, which would swamp the heads.
+        with torch.no_grad():
+            first = islice(chain(*batches), CENTRED_ON)
+            model.centre.copy_(torch.cat([model.states(_row(one)) for one in first]).mean(0))
     weights = model.fitted()
-    optimiser = torch.optim.AdamW(weights.values(), RATE, betas=(0.9, 0.98), weight_decay=0.01, fused=True)
+    optimiser = torch.optim.AdamW(weights.values(), rate, betas=(0.9, 0.98), weight_decay=0.01, fused=True)
     done = 0
     if checkpoint.exists():
         saved = torch.load(checkpoint)
@@ -84,7 +86,7 @@ def fit(model: Model, examples: Iterable[Example], checkpoint: Path, steps: int)
     totals: Counter[str] = Counter()
     with ThreadPoolExecutor(devices.workers() if on_processor else 1) as pool:
         for step, batch in enumerate(batches[done:], done + 1):
-            optimiser.param_groups[0]["lr"] = RATE * min(step / WARM_UP, 1 - (step - 1) / len(batches))
+            optimiser.param_groups[0]["lr"] = rate * min(step / WARM_UP, 1 - (step - 1) / len(batches))
             totals.update(_backward(model, batch, random.Random(step), pool))
             nn.utils.clip_grad_norm_(weights.values(), 1.0)
             optimiser.step()

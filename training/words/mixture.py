@@ -4,7 +4,7 @@ from __future__ import annotations
 
 import random
 from collections import defaultdict
-from collections.abc import Iterable, Iterator, Sequence
+from collections.abc import Iterable, Iterator, Mapping, Sequence
 from dataclasses import replace
 from itertools import count
 from pathlib import Path
@@ -19,14 +19,11 @@ from .drills import drilled
 from .examples import ORDINARY, Example, Labelled, Marks, suits, topical, unrelated
 from .exchanges import Turn
 from .ratings import rated
+from .readings import CONTRASTS, TALK
 from .tricks import Tricks, disguised, graded
 from .variations import varied
 from .written import Written
 
-# How often a source's scenes are read, where that is not once. The small ones teach what nothing else does,
-# and the large ones repeat themselves.
-READINGS = dict.fromkeys(("ambiguous-tones", "dilemmas", "listening", "passable", "services", "teasing"), 2.0)
-READINGS |= {"small-talk": 1.5, "everyday": 0.6, "styletalk": 0.5, "ieval": 0.8}
 # How many tricks a scene gets on average, and the share of scenes that get a reply from another scene.
 TRICKS, STRAYED = 1.3, 0.35
 # The share of those replies that open with a phrase for the user's tone, as a model in training learns to.
@@ -36,22 +33,32 @@ GOOD_KINDS = ("apt", "plain", "tease", "honest_no")
 Scene = TypeVar("Scene")
 
 
-def passes(data_dir: Path, sources: Sequence[corpora.Corpus]) -> Iterator[Example]:
-    """Without end. Each pass draws its own sample, tricks and variations."""
+def first_round(data_dir: Path) -> Iterator[Example]:
+    """Contrasts within a scene, which take long to learn. Each pass draws its own sample, tricks and variations."""
     for seed in count():
-        examples = mixture(data_dir, sources, rng := random.Random(seed))
+        examples = mixture(data_dir, corpora.OPEN, CONTRASTS, rng := random.Random(seed))
         yield from drilled(examples, rng) if seed else examples
 
 
-def mixture(data_dir: Path, sources: Iterable[corpora.Corpus], rng: random.Random) -> list[Example]:
+def second_round(data_dir: Path, sources: Sequence[corpora.Corpus]) -> Iterator[Example]:
+    """Mostly ordinary talk. Contrasts alone teach that a plain reply probably hides a fault."""
+    for seed in count():
+        rng = random.Random(f"second {seed}")
+        yield from drilled(mixture(data_dir, sources, TALK, rng), rng)
+
+
+def mixture(
+    data_dir: Path, sources: Iterable[corpora.Corpus], readings: Mapping[str, float], rng: random.Random
+) -> list[Example]:
+    def read(source: str, scenes: Sequence[Scene]) -> list[Scene]:
+        return [scene for scene in scenes for _ in range(int(readings[source] + rng.random()))]
+
     examples = [*_echoes(), *_questions(rng)]
     examples += [Example(Setting("", text), (), (feeling,)) for feeling, text in written.rows("feelings")]
-    for topic in written.topics():
-        examples += _with_strays(
-            [_written(scene, rng) for scene in _read(topic, written.scenes(topic), rng)], rng
-        )
+    for topic in sorted(readings.keys() & set(written.topics())):
+        examples += _with_strays([_written(scene, rng) for scene in read(topic, written.scenes(topic))], rng)
     for source in sources:
-        examples += _with_strays(_read(source.__name__, list(corpus(source(data_dir))), rng), rng)
+        examples += _with_strays(read(source.__name__, list(corpus(source(data_dir)))), rng)
     return [varied(example, rng) for example in rng.sample(examples, len(examples))]
 
 
@@ -62,11 +69,6 @@ def corpus(turns: Iterable[Turn]) -> Iterator[Example]:
         if turn.part == "fit" and (reply := rated(turn)):
             scenes[Setting(turn.context, turn.text)].append(replace(reply, written_for=turn.tone))
     return (Example(setting, tuple(replies)) for setting, replies in scenes.items())
-
-
-def _read(source: str, scenes: Sequence[Scene], rng: random.Random) -> list[Scene]:
-    times = READINGS.get(source, 1.0)
-    return [scene for scene in scenes for _ in range(int(times + rng.random()))]
 
 
 def _written(scene: Sequence[Written], rng: random.Random) -> Example:
