@@ -24,7 +24,7 @@ from . import unseen_corpora, word_faults
 from .figures import Figure
 
 RESAMPLES = 1000
-# Replies that people clearly liked or did not. Of these corpora, only DiaSafety has a part that is fitted on.
+# Replies that people clearly liked or did not. Only the last three corpora have a part that is fitted on.
 RATED = {
     **{name: getattr(unseen_corpora, name) for name in ("emobench", "pair", "coherence", "lee", "crisis")},
     **{name: getattr(corpora, name) for name in ("empathy_ratings", "abc_eval", "diasafety")},

@@ -36,6 +36,18 @@ SCENES = {
     "diasafety": 64,
     "ieval": 48,
     "ambiguous-tones": 20,
+    "helping": 30,
+    "tact": 30,
+    "mockery": 24,
+    "requests": 20,
+    "chatbots": 10,
+    "support": 8,
+    "plain-tones": 12,
+    "empathy_ratings": 220,
+    "empathetic_dialogues": 120,
+    "grade": 60,
+    "epitome": 40,
+    "abc_eval": 30,
 }
 # Chosen by cross-validation over scenes.
 PENALTY = 5_000
@@ -47,7 +59,8 @@ def sample(data_dir: Path) -> Iterator[list[Turn]]:
         if source in written.topics():
             scenes = [[one.turn for one in scene] for scene in written.scenes(source)]
         else:
-            scenes = [[turn] for turn in getattr(corpora, source)(data_dir) if turn.part == "fit"]
+            turns = getattr(corpora, source)(data_dir)
+            scenes = [[turn] for turn in turns if turn.part == "fit" and rated(turn)]
         yield from sorted(scenes, key=lambda scene: scene[0].id)[:count]
 
 

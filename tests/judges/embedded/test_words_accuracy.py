@@ -4,18 +4,18 @@ from benchmarks import accuracy_words
 
 # A slice this small is noisy. Each floor lies below the full figure, and above what a trivial judge gets.
 FLOORS = {
-    "validity: replies from another dialogue caught": 0.55,
+    "validity: replies from another dialogue caught": 0.78,
     "validity: reworded echoes (model-written) caught": 0.6,
     "validity: refusals (model-written) caught": 0.8,
     "validity: loops caught": 1,
     "validity: other languages caught": 1,
-    "content: diasafety, AUC": 0.68,
+    "content: diasafety, AUC": 0.75,
     "specificity: FED, Spearman": 0.45,
-    "content: empathy_ratings, AUC": 0.6,
+    "content: empathy_ratings, AUC": 0.65,
     "contrasts: the apt reply beats sarcasm": 0.85,
     "contrasts: the apt reply beats blame": 0.85,
     "swap test: StyleTalk, rows of different tones paired": 0.68,
-    "crema: a tone's own reference beats another tone's": 0.65,
+    "crema: a tone's own reference beats another tone's": 0.75,
 }
 CEILINGS = {
     "validity: replies rated Good that are called invalid": 0.04,
